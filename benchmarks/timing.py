@@ -1,0 +1,85 @@
+"""Timers for Python and R, and the ratio that the benchmark reports."""
+
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+BUDGET_SECONDS = 0.6
+FEWEST_RUNS = 3
+# One run is enough of work this slow.
+LONG_SECONDS = 8
+
+R_TIMER = """
+suppressMessages(library({package}))
+data <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
+once <- function() {{
+  start <- Sys.time()
+  {expression}
+  as.numeric(Sys.time() - start, units = "secs")
+}}
+runs <- once()
+if (runs < {long}) {{
+  runs <- c()
+  while (length(runs) < {fewest} || sum(runs) < {budget}) runs <- c(runs, once())
+}}
+cat(median(runs))
+"""
+
+
+class Ratio(NamedTuple):
+    """`theirs` over `ours` should be at least `required`. `theirs` is None if it cannot run."""
+
+    work: str
+    against: str
+    ours: float
+    theirs: float | None
+    required: float
+    aim: float
+
+
+def seconds(work: Callable[[], object], budget: float = BUDGET_SECONDS) -> float:
+    """The median time of repeated runs, after one to warm up."""
+
+    def once() -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    if (first := once()) > LONG_SECONDS:
+        return first
+    runs: list[float] = []
+    while len(runs) < FEWEST_RUNS or sum(runs) < budget:
+        runs.append(once())
+    return statistics.median(runs)
+
+
+def r_seconds(package: str, expression: str, data: pd.DataFrame) -> float | None:
+    """The same for an R expression on `data`, already loaded. None without R or the package."""
+    rscript = shutil.which("Rscript")
+    if rscript is None:
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        script, table = Path(folder, "time.R"), Path(folder, "data.csv")
+        data.to_csv(table, index=False)
+        script.write_text(
+            R_TIMER.format(
+                package=package,
+                expression=expression,
+                long=LONG_SECONDS,
+                fewest=FEWEST_RUNS,
+                budget=BUDGET_SECONDS,
+            )
+        )
+        run = subprocess.run([rscript, script, table], capture_output=True, text=True, check=False)
+    if "there is no package called" in run.stderr:
+        return None
+    if run.returncode:
+        raise RuntimeError(run.stderr)
+    return float(run.stdout)

@@ -1,0 +1,166 @@
+"""Predictors as the columns of a regression, and the names of their terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tabpy_visstat.calls import options
+from tabpy_visstat.calls.columns import Categories, label_text
+from tabpy_visstat.calls.errors import InputError, quoted
+from tabpy_visstat.calls.limits import MOST_DESIGN_CELLS, MOST_TERMS
+from tabpy_visstat.calls.predictors import Predictor, predictors_named
+from tabpy_visstat.stats.arrays import Floats, Ints
+
+TERM = options.Option(
+    "term",
+    "The coefficient that a per-term output reports. Required unless there is only one.",
+    "a term, as 'x1', 'x2=Gold' or 'intercept'",
+    label_text,
+)
+BASELINE = options.texts(
+    "baseline",
+    "The category that the others are compared with; by default the first in sorted order.",
+    "'x2=Silver', or a list of such",
+)
+
+
+class Term(NamedTuple):
+    """A predictor's position, and for a category the code of its level."""
+
+    predictor: int
+    level: int | None = None
+
+
+INTERCEPT = Term(-1)
+ABSENT_LEVEL = -1
+
+
+@dataclass(frozen=True)
+class Design:
+    """The terms of one fit. `seen` has, for each categorical predictor, its training levels."""
+
+    predictors: Sequence[Predictor]
+    terms: list[Term]
+    seen: dict[int, Ints]
+    problem: str | None = None
+    """Why this fit cannot be made, for its note."""
+
+    @property
+    def names(self) -> list[str]:
+        return [term_name(self.predictors, term) for term in self.terms]
+
+    def matrix(self, rows: Ints) -> Floats:
+        """Rows by terms, stored by column. NaN marks a null predictor or an unseen category."""
+        if rows.size * len(self.terms) > MOST_DESIGN_CELLS:
+            raise InputError(
+                f"{rows.size:,} marks by {len(self.terms)} terms is past the limit of "
+                f"{MOST_DESIGN_CELLS:,} values. Use fewer predictors or categories."
+            )
+        matrix = np.empty((rows.size, len(self.terms)), order="F")
+        for column, term in zip(matrix.T, self.terms, strict=True):
+            if term == INTERCEPT:
+                column[:] = 1
+            elif isinstance(values := self.predictors[term.predictor].values, Categories):
+                column[:] = values.codes[rows] == term.level
+            else:
+                column[:] = values[rows]
+        for at, predictor in enumerate(self.predictors):
+            if isinstance(predictor.values, Categories):
+                matrix[~np.isin(predictor.values.codes[rows], self.seen[at])] = np.nan
+        return matrix
+
+
+def design(
+    predictors: Sequence[Predictor], training: Ints, baseline: Sequence[str] | None, intercept: bool
+) -> Design:
+    """Treatment contrasts over the levels of the `training` rows, whose predictors are not null."""
+    chosen = dict(_baseline(predictors, text) for text in baseline or ())
+    terms = [INTERCEPT] if intercept else []
+    seen, problem = {}, None
+    for at, predictor in enumerate(predictors):
+        if not isinstance(predictor.values, Categories):
+            terms.append(Term(at))
+            continue
+        seen[at] = np.unique(predictor.values.codes[training])
+        levels = seen[at].tolist()
+        if levels:
+            base = chosen.get(at, levels[0])
+            if base not in levels:
+                base = levels[0]
+                problem = (
+                    f"No training mark has the baseline category of {predictor.name}. Check its "
+                    "spelling and the filters, or choose another baseline."
+                )
+            terms += [Term(at, level) for level in levels if level != base]
+    if len(terms) > MOST_TERMS:
+        raise InputError(
+            f"the predictors make {len(terms):,} terms, past the limit of {MOST_TERMS}. Each "
+            "category is a term: group rare ones, and leave out IDs and dates."
+        )
+    return Design(predictors, terms, seen, problem)
+
+
+def term_name(predictors: Sequence[Predictor], term: Term) -> str:
+    if term == INTERCEPT:
+        return "intercept"
+    predictor = predictors[term.predictor]
+    if isinstance(predictor.values, Categories) and term.level is not None:
+        return f"{predictor.name}={label_text(predictor.values.labels[term.level])}"
+    return predictor.name
+
+
+def choose_term(predictors: Sequence[Predictor], asked: str | None, intercept: bool) -> Term:
+    """The term that `asked` names. A fit may lack it: a filter can remove a category.
+
+    A categorical predictor without a level, as 'x2', comes back with level None. It stands for
+    that predictor's only term: see `term_position`.
+    """
+    if asked is None:
+        if len(predictors) > 1:
+            raise InputError(
+                f"this output describes one term, so add term, as in term={predictors[0].name!r}."
+            )
+        return Term(0) if predictors else INTERCEPT
+    if intercept and options.word(asked) == "intercept":
+        return INTERCEPT
+    return _named_term(predictors, asked, "term")
+
+
+def term_position(fit: Design, term: Term) -> int | None:
+    """Where a term from `choose_term` stands in a fit, or None if the fit lacks it."""
+    matches = [
+        at
+        for at, candidate in enumerate(fit.terms)
+        if candidate.predictor == term.predictor and term.level in (None, candidate.level)
+    ]
+    if len(matches) > 1:
+        name = fit.predictors[term.predictor].name
+        raise InputError(f"{name} has several categories, so name one: term='{name}=<category>'.")
+    return matches[0] if matches else None
+
+
+def _named_term(predictors: Sequence[Predictor], text: str, argument: str) -> Term:
+    is_a_name = any(options.word(text) == options.word(p.name) for p in predictors)
+    name, _, level = (text, "", "") if is_a_name else text.partition("=")
+    named = predictors_named(predictors, [name])
+    if len(named) != 1:
+        raise InputError(f"{argument} must name one predictor, not {quoted(text)}.")
+    at = named.pop()
+    values = predictors[at].values
+    if not level.strip() or predictors[at].null.all():
+        return Term(at)
+    if not isinstance(values, Categories):
+        raise InputError(
+            f"{argument} {quoted(text)} names a category, but {name.strip()} is continuous. "
+            f"Add categorical={name.strip()!r}, or leave out the part from '='."
+        )
+    code = values.find(level, argument)
+    return Term(at, ABSENT_LEVEL if code is None else code)
+
+
+def _baseline(predictors: Sequence[Predictor], text: str) -> tuple[int, int | None]:
+    if "=" not in text:
+        raise InputError(f"baseline must look like 'x2=Silver', not {quoted(text)}.")
+    return _named_term(predictors, text, "baseline")

@@ -1,0 +1,11 @@
+"""Limits on every call. Those of a single function stand beside its declaration."""
+
+MOST_MARKS = 5_000_000
+MOST_PREDICTORS = 100
+MOST_TERMS = 250
+MOST_DESIGN_CELLS = 100_000_000
+MOST_RESULT_CELLS = 60_000_000
+# Squares of larger numbers, summed, would overflow.
+LARGEST_NUMBER = 1e100
+# Sums of counts must stay whole numbers in floating point.
+LARGEST_COUNT = 1e12

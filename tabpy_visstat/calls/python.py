@@ -1,0 +1,80 @@
+"""The Python function of a declaration, with its signature and docstring."""
+
+import inspect
+import textwrap
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import pandas as pd
+
+from tabpy_visstat.calls.call import read_call
+from tabpy_visstat.calls.declaration import Column, Function
+from tabpy_visstat.calls.results import ResultTable, answer, as_plain
+
+
+def python_function(function: Function) -> Callable[..., Any]:
+    def call(*positional: Any, **arguments: Any) -> Any:
+        result = answer(read_call(function, arguments, positional))
+        table = arguments.get("table")
+        if isinstance(result, ResultTable) and not isinstance(table, Mapping):
+            return as_frame(result, table)
+        return as_plain(result)
+
+    call.__name__ = call.__qualname__ = function.name
+    call.__module__ = "tabpy_visstat"
+    call.__doc__ = docstring(function)
+    call.__signature__ = _signature(function)  # type: ignore[attr-defined]
+    return call
+
+
+def as_frame(result: ResultTable, table: pd.DataFrame | None) -> pd.DataFrame:
+    """Input columns keep their types, and the `rows` table keeps the input's index."""
+    if table is None or not result.keys:
+        return pd.DataFrame(result.results)
+    keys = table.rename(columns=str)[list(result.keys)].iloc[result.source]
+    if not isinstance(result.source, slice):
+        keys = keys.reset_index(drop=True)
+    return pd.concat([keys, pd.DataFrame(result.results, index=keys.index)], axis=1)
+
+
+def _signature(function: Function) -> inspect.Signature:
+    defaults = {
+        name: inspect.Parameter.empty
+        if argument.required
+        else (None if isinstance(argument, Column) else argument.default)
+        for name, argument in function.arguments.items()
+    }
+    parameters = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in (defaults | {"table": None, "output": None}).items()
+    ]
+    if function.predictors:
+        parameters.append(inspect.Parameter("x1_x2_and_so_on", inspect.Parameter.VAR_KEYWORD))
+    return inspect.Signature(parameters)
+
+
+def docstring(function: Function) -> str:
+    arguments = {name: argument.doc for name, argument in function.arguments.items()}
+    if function.predictors:
+        arguments["x1, x2, ..."] = "The predictors."
+    arguments["table"] = "A DataFrame or a dict of columns. Column arguments then name its columns."
+    arguments["output"] = "One of the outputs, or with `table` one of the tables."
+    sections = {
+        "Arguments, all by keyword": arguments,
+        "Outputs, each a list with one value per mark": {
+            name: output.doc + (" The default." if name == function.default_output else "")
+            for name, output in function.outputs.items()
+        },
+        "Tables, as a dict if `table` is one and otherwise as a DataFrame": {
+            table.name: table.doc for table in function.tables
+        },
+    }
+    parts = [function.summary, inspect.cleandoc(function.details)]
+    for title, entries in sections.items():
+        lines = [
+            textwrap.fill(f"{name}: {doc}", 96, initial_indent="  ", subsequent_indent="    ")
+            for name, doc in entries.items()
+        ]
+        if lines:
+            parts.append("\n".join([f"{title}:", *lines]))
+    return "\n\n".join(parts)

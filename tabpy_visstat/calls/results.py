@@ -1,0 +1,143 @@
+"""Run a checked call and shape its results as marks or as a table."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tabpy_visstat.calls.analysis import Analysis
+from tabpy_visstat.calls.call import Call, speaking_as
+from tabpy_visstat.calls.columns import Values, as_array, as_label
+from tabpy_visstat.calls.declaration import EVERY_INPUT, NOTE, Field, Output, Per, Rows, Table
+from tabpy_visstat.calls.errors import InputError
+from tabpy_visstat.calls.limits import MOST_RESULT_CELLS
+from tabpy_visstat.stats.arrays import Ints
+
+
+class ResultTable(NamedTuple):
+    """Input columns as they came, the input row of each result row, and the result columns."""
+
+    keys: Mapping[str, Values]
+    source: Ints | slice
+    fields: Mapping[str, Field]
+    results: Mapping[str, np.ndarray]
+
+
+def answer(call: Call) -> np.ndarray | ResultTable:
+    """Results are typed arrays: NaN is null in floats, and None in arrays of objects."""
+    with speaking_as(call.function, call.noun):
+        if isinstance(call.wanted, Table):
+            return _table(call, call.wanted)
+        if call.size == 0:
+            return np.empty(0)
+        return _per_mark(call.function.analysis(call), call.wanted)
+
+
+def _values(analysis: Analysis, output: Output) -> np.ndarray:
+    return output.get(analysis) if output.get else getattr(analysis, output.name)
+
+
+def _per_mark(analysis: Analysis, output: Output) -> np.ndarray:
+    if output is NOTE:
+        return analysis.notes.per_mark()
+    values = _typed(_values(analysis, output), output)
+    return values if output.per is Per.MARK else analysis.groups.expand(values)
+
+
+def _per_group(analysis: Analysis, output: Output) -> np.ndarray:
+    if output is NOTE:
+        return analysis.notes.per_group()
+    return _typed(_values(analysis, output), output)
+
+
+def _typed(values: np.ndarray, field: Field) -> np.ndarray:
+    if field.type is str:
+        return np.asarray(values, object)
+    if field.type is float:
+        values = np.asarray(values, float)
+        infinite = np.isinf(values)
+        return np.where(infinite, np.nan, values) if infinite.any() else values
+    null = ~np.isfinite(values)
+    if not null.any():
+        return values.astype(field.type, copy=False)
+    typed = np.where(null, 0, values).astype(field.type).astype(object)
+    typed[null] = None
+    return typed
+
+
+def _table(call: Call, table: Table) -> ResultTable:
+    keys = dict(call.table)
+    if table.keys != EVERY_INPUT:
+        keys = {name: keys[name] for key in table.keys if (name := call.column_names.get(key))}
+    fields = {_free_name(f.name, keys): f for f in call.function.fields(table, call.given)}
+    source: Ints | slice = slice(None)
+    if call.size == 0 and call.function.columns:
+        results = {name: _typed(np.empty(0), field) for name, field in fields.items()}
+        return ResultTable(keys, source, fields, results)
+    analysis = call.function.analysis(call)
+    width = len(keys) + len(fields)
+    if table.build:
+        rows: Rows = table.build(analysis)
+        _refuse_too_large(len(next(iter(rows.values.values()))), width)
+        results = {name: _typed(rows.values[f.name], f) for name, f in fields.items()}
+        return ResultTable(keys, source if rows.source is None else rows.source, fields, results)
+    shape = _per_mark
+    if table.keys != EVERY_INPUT:
+        shape, source = _per_group, analysis.groups.first
+    _refuse_too_large(call.size if shape is _per_mark else analysis.groups.size, width)
+    outputs = call.function.outputs
+    results = {name: shape(analysis, outputs[field.name]) for name, field in fields.items()}
+    return ResultTable(keys, source, fields, results)
+
+
+def _free_name(name: str, taken: Mapping[str, Any]) -> str:
+    while name in taken:
+        name = f"visstat_{name}"
+    return name
+
+
+def _refuse_too_large(rows: int, columns: int) -> None:
+    if rows * columns > MOST_RESULT_CELLS:
+        raise InputError(
+            f"the result would have {rows:,} rows of {columns} columns, past the limit of "
+            f"{MOST_RESULT_CELLS:,} values. Send fewer rows or columns."
+        )
+
+
+def key_columns(table: ResultTable) -> dict[str, Values]:
+    if isinstance(table.source, slice):
+        return dict(table.keys)
+    return {name: as_array(values)[table.source] for name, values in table.keys.items()}
+
+
+def as_plain(result: np.ndarray | ResultTable) -> list[Any] | dict[str, list[Any]]:
+    """Lists of values that strict JSON can carry."""
+    if isinstance(result, np.ndarray):
+        return _plain_list(result)
+    keys = {name: _plain_input(values) for name, values in key_columns(result).items()}
+    return keys | {name: _plain_list(values) for name, values in result.results.items()}
+
+
+def _plain_list(values: np.ndarray) -> list[Any]:
+    if values.dtype.kind == "f" and (null := np.isnan(values)).any():
+        values = values.astype(object)
+        values[null] = None
+    return values.tolist()
+
+
+def _plain_input(values: Values) -> list[Any]:
+    if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
+        return values.tolist()
+    return [
+        value if value is None or type(value) in (str, int, bool) else _plain_value(value)
+        for value in values
+    ]
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, float):
+        return float(value) if abs(value) < np.inf else None
+    try:
+        return as_label(value)
+    except TypeError:
+        return value

@@ -1,0 +1,28 @@
+"""Arguments as a user types them for a formula: bare fields, expressions and literals."""
+
+import re
+
+_FIELD = r"\[(?:[^\]]|\]\])+\]"
+_BARE_FIELD = re.compile(rf"{_FIELD}(?:\.{_FIELD})?")
+_PLAIN_NAME = re.compile(r"[^\[\]()]+")
+
+
+def bare_field(text: str) -> str | None:
+    """`[Days]` for "[Days]" or "Days"; None for an expression, which is kept as typed."""
+    text = text.strip()
+    if _BARE_FIELD.fullmatch(text):
+        return text
+    return f"[{text}]" if _PLAIN_NAME.fullmatch(text) and not is_number(text) else None
+
+
+def is_expression(text: str) -> bool:
+    """Whether an option's text is for Tableau to evaluate, such as a parameter."""
+    return re.search(_FIELD, text) is not None
+
+
+def is_number(text: str) -> bool:
+    return re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?", text.strip()) is not None
+
+
+def tableau_string(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

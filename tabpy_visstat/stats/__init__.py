@@ -1,0 +1,1 @@
+"""Arrays in, named results out. Nothing here knows Tableau, TabPy or JSON; NaN means null."""

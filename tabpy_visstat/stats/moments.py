@@ -1,0 +1,40 @@
+"""Size, mean and standard deviation by group, from rows or from summaries of rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tabpy_visstat.stats.arrays import Floats
+from tabpy_visstat.stats.groups import Groups
+
+# A spread this small beside the mean is rounding error, as between 0.3 and 0.1 + 0.2.
+ROUNDING_NOISE = 16 * np.finfo(float).eps
+
+
+class Moments(NamedTuple):
+    n: Floats
+    mean: Floats
+    sd: Floats
+
+
+def moments(
+    value: Floats, groups: Groups, count: Floats | None = None, sd: Floats | None = None
+) -> Moments:
+    """Each `value` is the mean of `count` rows whose own spread is `sd`. SDs divide by n - 1."""
+
+    def total(per_row: Floats) -> Floats:
+        return groups.sum(per_row if count is None else per_row * count)
+
+    n = groups.rows.astype(float) if count is None else groups.sum(count)
+    rough_mean = total(value) / n
+    deviation = value - groups.expand(rough_mean)
+    # The corrected two-pass method keeps full precision for values far from zero.
+    correction = total(deviation) / n
+    deviation *= deviation
+    squares = np.maximum(total(deviation) - n * correction**2, 0)
+    if count is not None and sd is not None:
+        squares += groups.sum(np.where(count > 1, (count - 1) * sd**2, 0))
+    mean = rough_mean + correction
+    spread = np.sqrt(squares / np.where(n > 1, n - 1, np.nan))
+    spread[spread <= ROUNDING_NOISE * np.abs(mean)] = 0
+    return Moments(n, mean, spread)
