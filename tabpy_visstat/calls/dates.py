@@ -1,0 +1,171 @@
+"""Dates and datetimes as Tableau, Prep, pandas and CSV files spell them."""
+
+import calendar
+import datetime
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from tabpy_visstat.calls.columns import Values, as_array, is_null, numbers
+from tabpy_visstat.calls.errors import InputError
+from tabpy_visstat.stats.arrays import Floats
+
+SECONDS_IN = {
+    "days": 86_400.0,
+    "hours": 3_600.0,
+    "minutes": 60.0,
+    "seconds": 1.0,
+    "weeks": 7 * 86_400.0,
+    "months": 365.25 / 12 * 86_400,
+    "years": 365.25 * 86_400,
+}
+
+_EPOCH = datetime.datetime(1970, 1, 1)
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    spelling: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for spelling in (name, name[:3], name[:4])
+}
+_CLOCK = (
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?P<fraction>[.,]\d+)?)?"
+    r" ?(?P<half>[ap]m)?)?"
+    r" ?(?:z|utc|(?P<sign>[+-])(?P<zone_hours>[01]\d)(?::?(?P<zone_minutes>[0-5]\d))?)?"
+)
+_SPELLINGS = [
+    re.compile(date + _CLOCK, re.ASCII)
+    for date in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        r"(?P<day>\d\d?)[- ](?P<month>[a-z]{3,9})\.?[- ](?P<year>\d{4})",
+        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?),? (?P<year>\d{4})",
+    )
+]
+_YEAR_LAST_OR_SHORT = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
+_PLAIN_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?)Z?", re.ASCII)
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+
+
+class Instants(NamedTuple):
+    """Points in time, NaN where null: plain numbers, or for dates seconds since 1970 in UTC."""
+
+    values: Floats
+    are_dates: bool
+
+
+def instants(name: str, values: Values) -> Instants:
+    """Numbers or dates, as the first value that is not null decides."""
+    first = next((value for value in values if not is_null(value)), None)
+    if isinstance(first, datetime.date | np.datetime64) or (
+        isinstance(first, str) and not _is_number(first)
+    ):
+        return Instants(dates(name, values), True)
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
+        return Instants(dates(name, values), True)
+    return Instants(numbers(name, values), False)
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+def dates(name: str, values: Values) -> Floats:
+    """Seconds since 1970. A value without a time zone counts as UTC."""
+    array = as_array(values)
+    if array.dtype.kind == "M":
+        return _seconds(array)
+    if (uniform := _uniform_iso(array.astype(object, copy=False))) is not None:
+        return uniform
+    try:
+        codes, distinct = pd.factorize(array)
+    except TypeError:
+        raise InputError(f"{name} must hold one date per mark.") from None
+    seconds = np.full(distinct.size + 1, np.nan)
+    for code, value in enumerate(distinct):
+        try:
+            seconds[code] = _parse(value)
+        except ValueError:
+            raise InputError(_complaint(name, value), int((codes == code).argmax())) from None
+    return seconds[codes]
+
+
+def _seconds(stamps: np.ndarray) -> Floats:
+    return (stamps.astype("datetime64[us]") - np.datetime64(_EPOCH)) / np.timedelta64(1, "s")
+
+
+def _uniform_iso(values: np.ndarray) -> Floats | None:
+    """Reads all texts at once if they share one ISO layout, as they do from Tableau."""
+    try:
+        present = values.astype(bool)
+        texts = values[present].tolist()
+        joined = "\n".join([*texts, ""]).encode("ascii")
+    except (TypeError, ValueError):
+        present = pd.notna(values)
+        return None if present.all() else _scattered(_uniform_iso(values[present]), present)
+    if not (texts and (match := _PLAIN_ISO.fullmatch(texts[0]))):
+        return None
+    width = len(texts[0]) + 1
+    layout = joined.translate(_DIGITS_AS_ZERO)
+    if layout != layout[:width] * len(texts) or {*map(type, values[~present])} - {str, type(None)}:
+        return None
+    without_zone = np.ndarray(len(texts), f"S{match.end(1)}", joined, strides=(width,))
+    try:
+        return _scattered(_seconds(without_zone), present)
+    except ValueError:
+        return None
+
+
+def _scattered(seconds: Floats | None, present: np.ndarray) -> Floats | None:
+    if seconds is None:
+        return None
+    result = np.full(present.size, np.nan)
+    result[present] = seconds
+    return result
+
+
+def _parse(value: Any) -> float:
+    if isinstance(value, str):
+        return _parse_text(value.strip().lower())
+    if isinstance(value, datetime.datetime):
+        return value.timestamp() if value.tzinfo else (value - _EPOCH).total_seconds()
+    if isinstance(value, datetime.date):
+        return float(calendar.timegm(value.timetuple()))
+    if isinstance(value, np.datetime64):
+        return float(_seconds(np.array(value)))
+    raise ValueError
+
+
+def _parse_text(text: str) -> float:
+    if text in ("", "nat"):
+        return np.nan
+    match = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
+    if match is None:
+        raise ValueError
+    part = match.groupdict("0")
+    hour = int(part["hour"])
+    if match["half"]:
+        if not 1 <= hour <= 12:
+            raise ValueError
+        hour = hour % 12 + 12 * (match["half"] == "pm")
+    month = _MONTHS.get(part["month"]) or int(part["month"])
+    moment = datetime.datetime(
+        int(part["year"]), month, int(part["day"]), hour, int(part["minute"]), int(part["second"])
+    )
+    ahead = 3600 * int(part["zone_hours"]) + 60 * int(part["zone_minutes"])
+    seconds = (moment - _EPOCH).total_seconds() + float(part["fraction"].replace(",", "."))
+    return seconds + ahead if match["sign"] == "-" else seconds - ahead
+
+
+def _complaint(name: str, value: object) -> str:
+    if isinstance(value, str) and _YEAR_LAST_OR_SHORT.match(value.strip()):
+        problem = "is ambiguous at {mark}: the day or the month could come first"
+    else:
+        problem = "must be all dates or all numbers, but {mark} holds something else"
+    return f"{name} {problem}. Pass a date field, or text that starts with the year: 2024-12-31."

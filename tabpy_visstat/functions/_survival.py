@@ -1,0 +1,297 @@
+"""The time and event arguments that every survival function takes, and their one reader."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tabpy_visstat.calls import columns, options
+from tabpy_visstat.calls.analysis import Notes
+from tabpy_visstat.calls.call import Call
+from tabpy_visstat.calls.dates import SECONDS_IN, Instants, instants
+from tabpy_visstat.calls.declaration import (
+    ROW_COUNT,
+    TALLY,
+    Column,
+    Formula,
+    Kind,
+    Rule,
+    excludes,
+    needs,
+)
+from tabpy_visstat.calls.errors import InputError, refuse_where
+from tabpy_visstat.calls.typed import bare_field, is_expression, is_number, tableau_string
+from tabpy_visstat.stats.arrays import Bools, Floats
+from tabpy_visstat.stats.groups import Groups
+from tabpy_visstat.stats.risk_sets import FollowUp
+from tabpy_visstat.stats.timeline import TOLERANCE
+
+DURATION = Kind("numbers, 0 or more", columns.non_negative, "MIN({})")
+INSTANT = Kind("dates or numbers", instants, "MIN({})", "string")
+# How to read a status depends on event_value, so the reader below does it.
+STATUS = Kind("true/false or 0/1, or any values", lambda name, raw: raw, "ATTR({})", "boolean")
+
+SURVIVAL_COLUMNS = (
+    Column("time", "How long the subject was followed, until the event or censoring.", DURATION),
+    Column("event", "Whether the mark's one subject had the event. Omitted, all did.", STATUS),
+    Column("event_count", "How many of the mark's subjects had the event.", TALLY),
+    Column("count", "How many subjects the mark stands for.", ROW_COUNT),
+    Column("start", "With `end`, in place of `time`: when follow-up began.", INSTANT),
+    Column("end", "When follow-up ended. Null means that it still goes on.", INSTANT),
+    Column(
+        "as_of",
+        "When the data was taken. A subject with a null or later `end` is censored here.",
+        INSTANT,
+        constant=True,
+    ),
+    Column(
+        "entry",
+        "Late entry: how long after its start the subject came under observation, or the date.",
+        INSTANT,
+        constant=True,
+    ),
+)
+SURVIVAL_OPTIONS = (
+    options.label("event_value", "The value of `event` that means the event, in any letter case."),
+    options.choice(
+        "unit",
+        "The unit of times worked out from dates. A year is 365.25 days, and a month a twelfth.",
+        *SECONDS_IN,
+    ),
+)
+AT = Column(
+    "at", "The time at which to read the curve; by default the mark's own.", DURATION, constant=True
+)
+
+COMBINATION_RULES = (
+    excludes("time", "start", "Pass a duration as time, or start with end. Late entry is entry."),
+    needs("start", "end", "For a duration, pass time instead."),
+    needs("end", "start", "For a duration, pass time instead."),
+    needs("as_of", "end", "It says when subjects with a null end were last seen."),
+    needs("unit", "start", "It is for dates; a time keeps the unit that it has."),
+    excludes("event", "event_count", "Pass event_count with count, or event alone."),
+    excludes(
+        "event",
+        "count",
+        "A flag cannot tell 1 of 5 subjects from all 5. Pass event_count=SUM(INT([Event])).",
+    ),
+    needs("event_count", "count", "Pass the mark's number of subjects, as in COUNT([Days])."),
+    needs("event_value", "event", "With event_count, put the comparison inside the SUM."),
+)
+SURVIVAL_RULES = (
+    *COMBINATION_RULES,
+    Rule(lambda given: not given & {"time", "start"}, "pass either time, or start and end."),
+)
+ONE_SUBJECT = "one subject, such as a customer or a machine"
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """A value for every mark. `time` is NaN where unknown, and may be known on unusable marks."""
+
+    time: Floats
+    entry: Floats | None
+    events: Floats
+    count: Floats | None
+    usable: Bools
+    """The marks with subjects and a complete follow-up, whatever `train` or the predictors say."""
+    left_out: dict[str, Bools]
+    remarks: dict[str, Bools]
+
+    @property
+    def follow_up(self) -> FollowUp:
+        return FollowUp(self.time, self.events, self.count, self.entry)
+
+    def total(self, groups: Groups, among: Bools | None = None) -> Floats:
+        """The number of usable subjects in each group."""
+        used = self.usable if among is None else self.usable & among
+        return groups.sum(used if self.count is None else np.where(used, self.count, 0))
+
+    def explain(self, notes: Notes, among: Bools | None = None) -> None:
+        """`among` has the marks that the fit was meant to use, if not all."""
+        for reason, where in self.left_out.items():
+            notes.left_out(where if among is None else where & among, reason)
+        for text, where in self.remarks.items():
+            notes.marks(where, text)
+
+
+@dataclass
+class _Findings:
+    left_out: dict[str, Bools] = field(default_factory=dict)
+    remarks: dict[str, Bools] = field(default_factory=dict)
+
+    def leave_out(self, where: Bools, reason: str) -> None:
+        if where.any():
+            self.left_out[reason] = where
+
+    def kept(self, size: int) -> Bools:
+        kept = np.ones(size, bool)
+        for where in self.left_out.values():
+            kept &= ~where
+        return kept
+
+
+def read_subjects(call: Call) -> Subjects:
+    """Marks that are only scored (a false `train`, say) may lack a time or an event."""
+    found = _Findings()
+    time, still_open = call["time"], None
+    if time is None:
+        time, still_open = _time_from_ends(call, found)
+    else:
+        found.leave_out(np.isnan(time), "time is null")
+    entry = _entry(call)
+    if entry is not None:
+        found.leave_out(np.isnan(entry), "entry is null")
+        found.leave_out(time - entry <= TOLERANCE * time, "its time is not after its entry")
+    count = call["count"]
+    if count is not None:
+        found.leave_out(np.isnan(count), "count is null")
+    usable = found.kept(call.size)
+    if count is not None:
+        usable &= count > 0
+    name, events = _events(call, found)
+    if still_open is not None:
+        if name:
+            text = "Censored at as_of in spite of its event, because its end is null or later."
+            found.remarks[text] = still_open & (events > 0)
+        stated, events = events, np.where(still_open, 0, events)
+    else:
+        stated = events
+    if name and (unknown := np.isnan(events) & usable).any():
+        columns.refuse_missing_else(name, stated, unknown & _meant_for_fit(call))
+        found.leave_out(unknown, f"{name} is null")
+        usable &= ~unknown
+    return Subjects(time, entry, events, count, usable, found.left_out, found.remarks)
+
+
+def _meant_for_fit(call: Call) -> Bools:
+    meant = call["train"].copy() if "train" in call.given else np.ones(call.size, bool)
+    for predictor in call.predictors:
+        meant &= ~predictor.null
+    return meant
+
+
+def _events(call: Call, found: _Findings) -> tuple[str | None, Floats]:
+    """The argument that holds the events, and their number on each mark."""
+    if "event_count" in call.given:
+        refuse_where(
+            call["event_count"] > call["count"],
+            "event_count is more than count at {mark}. Sum a 0/1 flag, and count the same rows. "
+            "If the event is coded otherwise, sum a comparison: SUM(INT([Status] = 2)).",
+        )
+        return "event_count", call["event_count"]
+    if "event" not in call.given:
+        return None, np.ones(call.size) if call["count"] is None else call["count"]
+    if call["event_value"] is None:
+        remedy = (
+            "Name the value that means the event, as in event_value=2 or event_value='Churned'; "
+            "if marks hold several subjects, pass event_count and count."
+        )
+        return "event", columns.flags("event", call["event"], remedy)
+    status = columns.categories("event", call["event"])
+    is_event = np.zeros(len(status.labels))
+    is_event[status.matching(call["event_value"])] = 1
+    if not is_event.any():
+        found.remarks["No event matches event_value; check its spelling."] = ~status.null
+    return "event", status.lookup(is_event.tolist())
+
+
+def _time_from_ends(call: Call, found: _Findings) -> tuple[Floats, Bools]:
+    """Each mark's duration, and whether it was cut short at `as_of`."""
+    start, end = call["start"].values, _like_start(call, "end")
+    _refuse_dates_as_numbers(call)
+    refuse_where(
+        end < start,
+        "end is before start at {mark}. Check that they are not swapped, or exclude that row. If "
+        "only one of them has a time of day, wrap both in DATE().",
+    )
+    found.leave_out(np.isnan(start), "start is null")
+    still_open = np.isnan(end)
+    if "as_of" in call.given:
+        as_of = _like_start(call, "as_of")
+        still_open |= end > as_of
+        end = np.where(still_open, as_of, end)
+        found.leave_out(np.isnan(end), "end and as_of are null")
+        found.leave_out(end < start, "it starts after as_of")
+        end[end < start] = np.nan
+    else:
+        refuse_where(
+            still_open & ~np.isnan(start) & _meant_for_fit(call),
+            "end is null at {mark}. Add as_of, the date on which the data was taken, as in "
+            "as_of='2024-12-31': subjects without an end are censored then.",
+        )
+        found.leave_out(still_open, "end is null")
+    return _since_start(call, end), still_open
+
+
+def _since_start(call: Call, moment: Floats) -> Floats:
+    start: Instants = call["start"]
+    return (moment - start.values) / (SECONDS_IN[call["unit"]] if start.are_dates else 1)
+
+
+def _like_start(call: Call, name: str) -> Floats:
+    start, other = call["start"], call[name]
+    if start.are_dates != other.are_dates and not any(
+        np.isnan(column.values).all() for column in (start, other)
+    ):
+        raise InputError(f"start and {name} must both be dates, or both be numbers.")
+    return other.values
+
+
+def _refuse_dates_as_numbers(call: Call) -> None:
+    start: Instants = call["start"]
+    if start.are_dates or not (known := start.values[~np.isnan(start.values)]).size:
+        return
+    if "unit" in call.given:
+        raise InputError("unit is for dates, but start holds numbers. Pass dates, or leave it out.")
+    if known.min() > 1900_00_00 and known.max() < 2100_00_00:
+        month, day = np.divmod(known % 10_000, 100)
+        if (np.isin(month, range(1, 13)) & np.isin(day, range(1, 32))).all():
+            raise InputError(
+                "start looks like dates written as numbers (20241231), whose differences are not "
+                "days. Change start and end to date fields, or pass their difference as time."
+            )
+
+
+def _entry(call: Call) -> Floats | None:
+    entry: Instants | None = call["entry"]
+    if entry is None:
+        return None
+    if not entry.are_dates:
+        return columns.non_negative("entry", entry.values)
+    if "start" not in call.given:
+        raise InputError("entry holds dates, so pass start and end as dates in place of time.")
+    # Negative for a subject who was observed from the start, and so is at risk at time 0.
+    return _since_start(call, _like_start(call, "entry"))
+
+
+def counted_form(typed: Formula) -> Formula:
+    """The formula with `event_count` and `count`: it is right with or without an ID on Detail."""
+    event = bare_field(typed.get("event", ""))
+    if typed.keys() & {"count", "event_count"} or ("event" in typed and event is None):
+        return typed
+    counted = {}
+    for name, text in typed.items():
+        if name == "event" and event:
+            counted["event_count"] = f"SUM(INT({_is_event(event, typed.get('event_value'))}))"
+            counted["count"] = ""
+        elif name != "event_value" or not event:
+            counted[name] = text
+    timed = bare_field(typed.get("time") or typed.get("start", ""))
+    return counted | {"count": f"COUNT({timed})" if timed else "SUM(1)"}
+
+
+def _is_event(status: str, value: str | None) -> str:
+    """A Tableau test that matches as `event_value` does, ignoring letter case and outer spaces."""
+    if value is None:
+        return status
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        wanted = tableau_string(options.word(value[1:-1]))
+    elif is_expression(value):
+        wanted = f"LOWER(TRIM(STR({value})))"
+    elif options.word(value) in columns.FLAG_WORDS:
+        return f"INT({status}) = {columns.FLAG_WORDS[options.word(value)]:.0f}"
+    elif is_number(value):
+        return f"FLOAT({status}) = {value}"
+    else:
+        wanted = tableau_string(options.word(value))
+    return f"LOWER(TRIM(STR({status}))) = {wanted}"
