@@ -130,10 +130,13 @@ class _Findings:
         return kept
 
 
-def read_subjects(call: Call) -> Subjects:
-    """Marks that are only scored (a false `train`, say) may lack a time or an event."""
+def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
+    """Marks that are only scored (a false `train`, say) may lack a time or an event.
+
+    A function that has arguments of its own for the time passes it as `time`.
+    """
     found = _Findings()
-    time, still_open = call["time"], None
+    time, still_open = call["time"] if time is None else time, None
     if time is None:
         time, still_open = _time_from_ends(call, found)
     else:

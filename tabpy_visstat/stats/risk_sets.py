@@ -1,6 +1,7 @@
 """How many subjects are at risk, have the event and leave at each time."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -27,35 +28,61 @@ class FollowUp:
 class RiskSets:
     """Counts for each step of `line`. A row is at risk after `entry_step`, up to `exit_step`."""
 
+    rows: FollowUp
     line: Timeline
-    at_risk: Floats
-    events: Floats
-    exits: Floats
-    """Events and censorings together."""
     exit_step: Ints
     entry_step: Ints | None
 
-    @property
+    def _tally(self, step: Ints, per_row: Floats | None) -> Floats:
+        return np.bincount(step, per_row, self.line.time.size).astype(float, copy=False)
+
+    @cached_property
+    def events(self) -> Floats:
+        return self._tally(self.exit_step, self.rows.events)
+
+    @cached_property
+    def exits(self) -> Floats:
+        """Events and censorings together."""
+        return self._tally(self.exit_step, self.rows.count)
+
+    @cached_property
+    def at_risk(self) -> Floats:
+        return self._net_of_entries(self.exits, self.rows.count)
+
+    @cached_property
     def hazard(self) -> Floats:
         """Zero where nobody is at risk."""
         return self.events / np.maximum(self.at_risk, 1)
 
+    def sum_over_subjects(self, per_row: Floats) -> Floats:
+        """For each step, the sum of a value over the subjects at risk."""
+        totals = self._counted(per_row)
+        return self._net_of_entries(self._tally(self.exit_step, totals), totals)
+
+    def sum_over_steps(self, per_step: Floats) -> Floats:
+        """For each row, the sum of a value over its subjects and their steps at risk."""
+        running = self.line.runs.accumulate(np.add, per_step)
+        totals = running.take(self.exit_step)
+        if self.entry_step is not None:
+            totals -= running.take(self.entry_step)
+        return self._counted(totals)
+
+    def _counted(self, per_subject: Floats) -> Floats:
+        return per_subject if self.rows.count is None else per_subject * self.rows.count
+
+    def _net_of_entries(self, leaving: Floats, per_row: Floats | None) -> Floats:
+        if self.entry_step is not None:
+            leaving = leaving - self._tally(self.entry_step, per_row)
+        return sum_from_each_step(self.line, leaving)
+
 
 def risk_sets(rows: FollowUp, groups: Groups) -> RiskSets:
     line, exit_step, entry_step = follow_up_steps(rows.time, rows.entry, groups)
-    events, count = rows.events, rows.count
-    if entry_step is not None:
-        # Merging near-ties can leave a row no time at risk.
-        followed = entry_step < exit_step
-        events, count = events * followed, np.where(followed, 1.0 if count is None else count, 0)
-
-    def tally(step: Ints, weights: Floats | None) -> Floats:
-        return np.bincount(step, weights, line.time.size).astype(float, copy=False)
-
-    exits = tally(exit_step, count)
-    change = exits if entry_step is None else exits - tally(entry_step, count)
-    at_risk = sum_from_each_step(line, change)
-    return RiskSets(line, at_risk, tally(exit_step, events), exits, exit_step, entry_step)
+    # Merging near-ties can leave a row no time at risk.
+    if entry_step is not None and not (followed := entry_step < exit_step).all():
+        count = np.where(followed, 1.0 if rows.count is None else rows.count, 0)
+        rows = replace(rows, events=rows.events * followed, count=count)
+    return RiskSets(rows, line, exit_step, entry_step)
 
 
 def sum_from_each_step(line: Timeline, values: Floats) -> Floats:

@@ -1,0 +1,177 @@
+"""Parametric survival models, and Turnbull's curve for interval-censored times."""
+
+from tabpy_visstat.calls import options
+from tabpy_visstat.calls.declaration import (
+    GROUP,
+    ROWS,
+    SET,
+    Column,
+    Field,
+    Function,
+    Output,
+    Rule,
+    Table,
+    Topic,
+    excludes,
+    needs,
+    per_group,
+    per_mark,
+    per_term,
+)
+from tabpy_visstat.calls.design import BASELINE, TERM
+from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS
+from tabpy_visstat.functions._survival import (
+    AT,
+    COMBINATION_RULES,
+    DURATION,
+    ONE_SUBJECT,
+    SURVIVAL_COLUMNS,
+    SURVIVAL_OPTIONS,
+    counted_form,
+)
+from tabpy_visstat.functions._survival_fits import MOST_GROUPS, MOST_TERMS, MOST_TRAINING_CELLS
+from tabpy_visstat.functions._survival_scores import (
+    ALONG_THE_CURVE,
+    CURVE_POINTS,
+    OF_A_MODEL,
+    OF_A_TERM,
+    SurvivalModels,
+)
+from tabpy_visstat.stats.aft_families import FAMILIES
+
+
+def _of_mark(name: str, doc: str) -> Output:
+    return per_mark(name, doc, lambda analysis: analysis.of_marks(name))
+
+
+def _of_term(name: str, doc: str) -> Output:
+    return per_term(name, doc, lambda analysis: analysis.of_term(name))
+
+
+def _of_model(name: str, doc: str) -> Output:
+    return per_group(name, doc, lambda analysis: analysis.of_models(name))
+
+
+FUNCTION = Function(
+    name="survival_model",
+    topic=Topic.SURVIVAL,
+    summary="Survival curves that extend past the follow-up, or that rest on inexact event times.",
+    details=f"""
+        The four parametric models are fitted by lifelines and match R's survreg. Predictors
+        stretch or shrink time (an accelerated failure time model): a `time_ratio` of 2 means that
+        the event takes twice as long. Every mark with its predictors is scored, also with a null
+        time or a false `train`. Past the follow-up the answer rests on the choice of model, so
+        compare `aic`, where lower is better, and the curve with that of km. An event at time 0 is
+        refused. A constant or collinear term is left out. A term with no finite coefficient is
+        null, and so are the scores that depend on it.
+
+        With `time_low` and `time_high`, the event came after the first and by the second, or at
+        that time if they are equal. A mark's own time is then `time_high`, or else `time_low`.
+
+        `turnbull` assumes no shape, and takes no predictors or `entry`. It gives `survival`,
+        `median`, `rmst` and `log_likelihood`, within the follow-up. Where the data says only that
+        the curve falls somewhere between two times, it falls in a straight line.
+
+        Limits: {MOST_GROUPS} groups, {MOST_TERMS} terms, and {MOST_TRAINING_CELLS:,} for training
+        marks times terms.
+    """,
+    analysis=SurvivalModels,
+    columns=(
+        *SURVIVAL_COLUMNS,
+        Column("time_low", "The last time seen without the event; null if never.", DURATION),
+        Column("time_high", "The first time seen with the event; null if not yet.", DURATION),
+        Column("train", "The marks to fit on; by default all. The others are only scored.", SET),
+        GROUP,
+        AT,
+    ),
+    options=(
+        options.choice("model", "The shape of the curve.", *FAMILIES, "turnbull"),
+        *SURVIVAL_OPTIONS,
+        *PREDICTOR_OPTIONS,
+        BASELINE,
+        TERM,
+        options.positive(
+            "horizon", "Where `rmst` and the `curve` table stop. For `rmst` the default is km's."
+        ),
+        options.CONFIDENCE,
+    ),
+    rules=(
+        *COMBINATION_RULES,
+        needs("time_low", "time_high", "It may be null on some marks."),
+        needs("time_high", "time_low", "It may be null on some marks."),
+        *(
+            excludes("time_low", name, "The bounds already say when and whether it happened.")
+            for name in ("time", "start", "event", "event_count")
+        ),
+        Rule(
+            lambda given: not given & {"time", "start", "time_low"},
+            "pass time, or start and end, or time_low and time_high.",
+        ),
+    ),
+    predictors=True,
+    own_outputs=(
+        _of_mark("survival", "The chance of being without the event at this time."),
+        _of_mark("lower", "The lower limit of `survival`."),
+        _of_mark("upper", "The upper limit of `survival`."),
+        _of_mark("hazard", "The rate of the event at this time, per unit of time."),
+        _of_mark("median", "The time by which half of such subjects have had the event."),
+        _of_mark("rmst", "Their mean time without the event, up to `horizon`."),
+        _of_term("coef", "The term's effect on the log of time. Positive means a later event."),
+        _of_term("se", "The standard error of `coef`."),
+        _of_term("p", "The two-sided p-value for a `coef` of 0."),
+        _of_term("time_ratio", "The factor by which one unit of the term multiplies the time."),
+        _of_term("time_ratio_lower", "Its lower limit."),
+        _of_term("time_ratio_upper", "Its upper limit."),
+        _of_model("scale", "The spread of log time. For weibull, 1 over the shape parameter."),
+        _of_model("log_likelihood", "The log likelihood of the training marks."),
+        _of_model("aic", "Akaike's criterion: of models on the same marks, the lowest fits best."),
+        per_group("horizon", "The time up to which `rmst` runs."),
+    ),
+    default_output="survival",
+    tables=(
+        ROWS,
+        Table(
+            "curve",
+            f"Each group's curve at {CURVE_POINTS} times from 0 to `horizon` or the end of its "
+            "follow-up, with every term at its mean. For turnbull, at the times where it bends.",
+            fields=(Field("time", "The time."), *ALONG_THE_CURVE),
+            build=SurvivalModels.curve_table,
+        ),
+        Table(
+            "groups",
+            "One row for each group. `median` and `rmst` are with every term at its mean.",
+            fields=("median", "rmst", "horizon", *OF_A_MODEL, "n", "note"),
+            build=SurvivalModels.groups_table,
+        ),
+        Table(
+            "terms",
+            "One row for each group and term.",
+            fields=(Field("term", "The name of the term.", str), *OF_A_TERM, "n", "note"),
+            build=SurvivalModels.terms_table,
+        ),
+    ),
+    examples=(
+        {
+            "time": [30, 60, 90, 120, 180],
+            "event_count": [4, 3, 3, 1, 1],
+            "count": [5, 4, 6, 3, 12],
+            "at": 365,
+        },
+        {
+            "time": [5, 8, 12, 3, 20, 15, 9, 25, None],
+            "event": [1, 1, 0, 1, 1, 1, 1, 0, 0],
+            "x1": ["Basic", "Gold"] * 4 + ["Gold"],
+            "train": [True] * 8 + [False],
+            "model": "exponential",
+            "at": 10,
+        },
+        {
+            "time_low": [None, 1, 2, 2, 4, 3, 6],
+            "time_high": [2, 3, 2, 5, 6, None, None],
+            "model": "turnbull",
+        },
+    ),
+    formula={"time": "[Days]", "event": "[Churned]", "at": "365"},
+    one_mark=ONE_SUBJECT,
+    rewrite=counted_form,
+)

@@ -1,0 +1,57 @@
+"""Accelerated failure time models: log(time) = location + scale * z, for a standard z."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from tabpy_visstat.stats.arrays import Floats
+
+LARGEST_SCALE_FOR_BETA = 0.9
+
+
+class Family(NamedTuple):
+    """Functions of z. `mean_share(z, scale)` is the restricted mean as a share of its horizon."""
+
+    survival: Callable[[Floats], Floats]
+    log_hazard: Callable[[Floats], Floats]
+    median: float
+    mean_share: Callable[[Floats, float], Floats]
+    has_scale: bool = True
+
+
+def _weibull_share(z: Floats, scale: float) -> Floats:
+    complete = scipy.special.gammaln(1 + scale) - scale * z
+    return np.exp(complete + np.log(scipy.special.gammainc(scale, np.exp(z))))
+
+
+def _lognormal_share(z: Floats, scale: float) -> Floats:
+    early = np.exp(scale * (scale / 2 - z) + scipy.special.log_ndtr(z - scale))
+    return scipy.special.ndtr(-z) + early
+
+
+def _loglogistic_share(z: Floats, scale: float) -> Floats:
+    if scale > LARGEST_SCALE_FOR_BETA:
+        return scipy.special.hyp2f1(1, scale, 1 + scale, -np.exp(z))
+    tail = scipy.special.expit(-np.abs(z))
+    part = scipy.special.betainc(
+        *np.where(z < 0, [[scale], [1 - scale]], [[1 - scale], [scale]]), tail
+    )
+    return np.where(z < 0, part, 1 - part) * np.exp(-scale * z) / np.sinc(scale)
+
+
+_WEIBULL = Family(lambda z: np.exp(-np.exp(z)), lambda z: z, np.log(np.log(2)), _weibull_share)
+FAMILIES = {
+    "weibull": _WEIBULL,
+    "exponential": _WEIBULL._replace(has_scale=False),
+    "lognormal": Family(
+        lambda z: scipy.special.ndtr(-z),
+        lambda z: -(z**2 + np.log(2 * np.pi)) / 2 - scipy.special.log_ndtr(-z),
+        0.0,
+        _lognormal_share,
+    ),
+    "loglogistic": Family(
+        lambda z: scipy.special.expit(-z), lambda z: -np.logaddexp(0, -z), 0.0, _loglogistic_share
+    ),
+}
