@@ -74,8 +74,10 @@ def _table(call: Call, table: Table) -> ResultTable:
     if call.size == 0 and call.function.columns:
         results = {name: _typed(np.empty(0), field) for name, field in fields.items()}
         return ResultTable(keys, source, fields, results)
-    analysis = call.function.analysis(call)
     width = len(keys) + len(fields)
+    if table.keys == EVERY_INPUT:
+        _refuse_too_large(call.size, width)
+    analysis = call.function.analysis(call)
     if table.build:
         rows: Rows = table.build(analysis)
         _refuse_too_large(len(next(iter(rows.values.values()))), width)
@@ -84,7 +86,7 @@ def _table(call: Call, table: Table) -> ResultTable:
     shape = _per_mark
     if table.keys != EVERY_INPUT:
         shape, source = _per_group, analysis.groups.first
-    _refuse_too_large(call.size if shape is _per_mark else analysis.groups.size, width)
+        _refuse_too_large(analysis.groups.size, width)
     outputs = call.function.outputs
     results = {name: shape(analysis, outputs[field.name]) for name, field in fields.items()}
     return ResultTable(keys, source, fields, results)
