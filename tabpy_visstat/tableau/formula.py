@@ -101,7 +101,7 @@ def _calculated_field(function: Function, typed: Formula, form: str) -> Pasteabl
             kind = declared.kind if declared else CATEGORY
             field = bare_field(text)
             expressions[name] = kind.aggregate.format(field) if field else text
-            if field and kind.is_dimension:
+            if field and kind.is_dimension and not (declared and declared.constant):
                 dimensions[name] = field
     if output.like in expressions:
         expressions[output.like] = f"STR({expressions[output.like]})"

@@ -1,0 +1,44 @@
+"""Who may call: passwords, tokens, and no web pages."""
+
+import asyncio
+from typing import Any
+
+from tabpy_visstat.server.site import Site
+from tabpy_visstat.server.stock import StockHandler
+
+FROM_A_WEB_PAGE = (
+    "Requests from web pages are refused, unless Access-Control-Allow-Origin in TabPy's state.ini "
+    "names that page's origin."
+)
+
+
+class Gate(StockHandler):
+    """Goes before a TabPy handler in a class's bases."""
+
+    def initialize(self, site: Site, **stock: Any) -> None:
+        self.site = site
+        super().initialize(app=site.app, **stock)
+
+    async def prepare(self) -> None:
+        if not await self.admits():
+            self.finish()
+
+    async def admits(self) -> bool:
+        """If not, the refusal has been written."""
+        # Browsers send Origin with every POST, PUT and DELETE, also after DNS rebinding.
+        origin = self.request.headers.get("Origin")
+        if origin is not None and not self.allow_origin(origin):
+            self.error_out(403, FROM_A_WEB_PAGE)
+            return False
+        if await self._signed_in() or self.request.method == "OPTIONS":
+            return True
+        self.fail_with_auth_error()
+        return False
+
+    async def _signed_in(self) -> bool:
+        if self.request.headers.get("Authorization", "")[:6].lower() == "bearer":
+            # Checking a token may fetch the issuer's keys.
+            return await asyncio.to_thread(self.authenticate)
+        if self.site.logins and (credentials := self.basic_credentials()):
+            self.password_accepted = await self.site.logins.accepts(*credentials)
+        return self.authenticate()

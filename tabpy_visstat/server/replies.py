@@ -1,0 +1,189 @@
+"""From the bytes of a request to the bytes of its reply, on the event loop or in a worker."""
+
+import json
+import re
+import traceback
+import uuid
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from tabpy_visstat.calls.call import Call, read_call
+from tabpy_visstat.calls.declaration import ENDPOINT_PREFIX
+from tabpy_visstat.calls.errors import InputError, unknown
+from tabpy_visstat.calls.results import ResultTable, answer, key_columns
+from tabpy_visstat.functions import NAMES, catalogue, declaration
+from tabpy_visstat.server.scripts import NotOurs, recognise
+
+ENDPOINTS = {ENDPOINT_PREFIX + name: name for name in NAMES}
+MOST_QUICK_MARKS = 20_000
+# Both bound the memory that parsing takes, which is many times the body for tiny values.
+MOST_CONTAINERS = 10_000
+MOST_VALUES = 25_000_000
+JSON_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
+SCRIPTS_ARE_OFF = (
+    "This server only answers calls of visstat functions, such as return "
+    "tabpy.query('visstat_zscore', value=_arg1)['response']. Other Python needs a server started "
+    "with --allow-scripts."
+)
+
+
+class Job(NamedTuple):
+    """`endpoint` is the name after /query/, or None for /evaluate."""
+
+    endpoint: str | None = None
+    allow_scripts: bool = False
+    may_query: bool = True
+
+
+class Handoff(Enum):
+    """Why a job has no reply yet."""
+
+    TO_WORKER = auto()
+    TO_TABPY = auto()
+    LACKS_SCOPE = auto()
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes | bytearray
+    function: str = "-"
+    marks: int = 0
+    fault: str | None = None
+    """For the log: where our own code failed, without the data."""
+
+
+def refusal(status: int, text: str, endpoint: str | None = None) -> Reply:
+    """An error in the shape that TabPy gives it. Tableau shows both `message` and `info`."""
+    if endpoint is None:
+        body: dict[str, Any] = {"message": "The request was not completed.", "info": text}
+    else:
+        body = {"message": text, "info": {"uri": endpoint, "error": text}}
+    return Reply(status, json.dumps(body).encode())
+
+
+def reply_to(job: Job, body: bytes | bytearray, quick_only: bool = False) -> Reply | Handoff:
+    endpoint, marks = "-", 0
+    try:
+        named, arguments, positional = _read_request(job, body)
+        if named is None:
+            return Reply(200, b"1")
+        endpoint = named
+        if not job.may_query:
+            return Handoff.LACKS_SCOPE
+        call = read_call(declaration(ENDPOINTS[endpoint]), arguments, positional)
+        del arguments  # The parsed lists are the largest thing in memory.
+        marks = call.size
+        if quick_only and not _is_quick(call):
+            return Handoff.TO_WORKER
+        reply = Reply(200, _encode(job, answer(call)))
+    except NotOurs as error:
+        if job.allow_scripts and job.endpoint is None:
+            return Handoff.TO_TABPY
+        reply = refusal(400, str(error), job.endpoint)
+    except InputError as error:
+        reply = refusal(400, str(error), job.endpoint)
+    except MemoryError:
+        reply = refusal(503, "The server ran out of memory. Send fewer marks.", job.endpoint)
+    except Exception as error:
+        fault = type(error).__name__
+        text = f"{endpoint}: an internal error ({fault}) stopped this call. Please report it."
+        where = "".join(traceback.format_tb(error.__traceback__))
+        reply = refusal(500, text, job.endpoint)._replace(fault=f"{fault}\n{where}")
+    return reply._replace(function=endpoint, marks=marks)
+
+
+def _is_quick(call: Call) -> bool:
+    return call.size <= MOST_QUICK_MARKS and call.function.quick(call)
+
+
+def _read_request(job: Job, body: bytes | bytearray) -> tuple[str | None, dict[str, Any], Any]:
+    """The endpoint (None for Tableau's connection test) and its named and positional arguments."""
+    request = _parse(body)
+    data = request.get("data")
+    if job.endpoint is not None:
+        if isinstance(data, list):
+            return job.endpoint, {}, data
+        if not isinstance(data, dict):
+            raise InputError('The request needs "data", an object of arguments by name.')
+        return job.endpoint, data, ()
+    script = request.get("script")
+    if not isinstance(script, str) or not script.strip():
+        raise NotOurs("The script is empty.")
+    try:
+        call = recognise(script)
+    except NotOurs as error:
+        raise NotOurs(f"{error} {SCRIPTS_ARE_OFF}") from None
+    if call is None:
+        return None, {}, ()
+    if call.endpoint not in ENDPOINTS:
+        raise NotOurs(unknown_endpoint(call.endpoint))
+    if not isinstance(data, dict | None):
+        raise NotOurs('"data" must be an object with the keys _arg1, _arg2 and so on.')
+    return call.endpoint, call.arguments(data or {}), call.positional
+
+
+def unknown_endpoint(name: str) -> str:
+    return f"On this server {unknown('function', name, ENDPOINTS)}"
+
+
+def _parse(body: bytes | bytearray) -> dict[str, Any]:
+    if _may_be_too_complex(body) and _may_be_too_complex(JSON_STRING.sub(b"", body)):
+        raise NotOurs(
+            f"The request is past the limit of {MOST_CONTAINERS:,} lists or {MOST_VALUES:,} "
+            "values. Send fewer fields or marks, each field as one flat list."
+        )
+    try:
+        request = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise NotOurs(
+            f"The request is not valid JSON, or is nested over 1,024 deep, at byte {error.pos}."
+        ) from None
+    if not isinstance(request, dict):
+        raise NotOurs("The request must be a JSON object.")
+    return request
+
+
+def _may_be_too_complex(body: bytes | bytearray) -> bool:
+    if len(body) > MOST_VALUES * 2 and body.count(b",") > MOST_VALUES:
+        return True
+    containers = 0
+    for bracket in b"[{":
+        # find skips through a body far faster than count does.
+        at = body.find(bracket)
+        while at >= 0 and containers <= MOST_CONTAINERS:
+            containers += 1
+            at = body.find(bracket, at + 1)
+    return containers > MOST_CONTAINERS
+
+
+def _encode(job: Job, result: np.ndarray | ResultTable) -> bytes:
+    """orjson writes NaN as null."""
+    response: Any
+    if isinstance(result, ResultTable):
+        columns = {**key_columns(result), **result.results}
+        response = {name: _encodable(values) for name, values in columns.items()}
+    else:
+        response = _encodable(result)
+    if job.endpoint is not None:
+        uid = str(uuid.uuid4())
+        response = {"response": response, "version": 1, "model": job.endpoint, "uuid": uid}
+    try:
+        return orjson.dumps(response, option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError:
+        raise InputError("The table's columns must be flat lists of plain values.") from None
+
+
+def _encodable(values: Any) -> Any:
+    if not isinstance(values, np.ndarray):
+        return values
+    return values.tolist() if values.dtype == object else np.ascontiguousarray(values)
+
+
+def warm_up() -> None:
+    """Load what the quick functions import on first use, so that no call waits for it."""
+    for function in catalogue():
+        if _is_quick(call := read_call(function, function.examples[0])):
+            answer(call)
