@@ -1,0 +1,62 @@
+"""Send prepared requests as Tableau does: one at a time, on one connection."""
+
+import gzip
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import orjson
+
+from benchmarks.servers import Server
+from tabpy_visstat.calls.declaration import Function
+from tabpy_visstat.tableau.formula import query_script
+
+
+class Caller:
+    def __init__(self, server: Server, use_gzip: bool = False) -> None:
+        self._connection = server.connection()
+        self._headers = server.headers | ({"Content-Encoding": "gzip"} if use_gzip else {})
+        self._use_gzip = use_gzip
+
+    def body(self, request: Mapping[str, Any]) -> bytes:
+        encoded = orjson.dumps(request)
+        return gzip.compress(encoded, 1) if self._use_gzip else encoded
+
+    def post(self, path: str, body: bytes) -> bytes:
+        """The reply is read but not parsed: that is Tableau's work, the same for every server."""
+        self._connection.request("POST", path, body, self._headers)
+        response = self._connection.getresponse()
+        reply = response.read()
+        if response.status != 200:
+            raise RuntimeError(f"HTTP {response.status}: {reply[:300]!r}")
+        return reply
+
+
+def split(arguments: Mapping[str, Any]) -> tuple[dict[str, list[Any]], dict[str, Any]]:
+    """A workload's columns, as lists with nulls for NaN, and its options."""
+    columns = {
+        name: [None if value != value else value for value in values.tolist()]
+        for name, values in arguments.items()
+        if isinstance(values, np.ndarray)
+    }
+    return columns, {name: value for name, value in arguments.items() if name not in columns}
+
+
+def script_request(script: str, *columns: Any) -> dict[str, Any]:
+    return {"script": script, "data": {f"_arg{at}": sent for at, sent in enumerate(columns, 1)}}
+
+
+def field_request(function: Function, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """What the generated SCRIPT formula sends."""
+    columns, options = split(arguments)
+    passed = [f"{name}=_arg{at}" for at, name in enumerate(columns, 1)]
+    passed += [f"{name}={value!r}" for name, value in options.items()]
+    return script_request(query_script(function, passed), *columns.values())
+
+
+def table_request(function: Function, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """What the generated Table Extension script sends."""
+    columns, options = split(arguments)
+    literals = {name: name for name in columns} | options
+    passed = ["table=_arg1", *(f"{name}={value!r}" for name, value in literals.items())]
+    return script_request(query_script(function, passed), columns)

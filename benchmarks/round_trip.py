@@ -1,0 +1,153 @@
+"""SCRIPT_REAL round trips with authentication on, beside stock TabPy."""
+
+import sys
+import textwrap
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+import psutil
+from tabpy.tabpy_tools.client import Client
+
+from benchmarks.calling import Caller, field_request, script_request, split
+from benchmarks.servers import (
+    PASSWORD,
+    USER,
+    Server,
+    password_settings,
+    stock_server,
+    visstat_server,
+)
+from benchmarks.timing import Ratio, seconds
+from tabpy_visstat.functions import declaration
+
+SIZES = (100, 10_000, 1_000_000)
+PARTITIONS, PARTITION_SIZE = 200, 50
+# Each side is timed in several turns, so that a busy moment does not fall on one of them.
+TURNS = 3
+DEPLOYED, INLINED = "stock TabPy, deployed function", "stock TabPy, inlined script"
+
+
+class Job(NamedTuple):
+    """`script` is what a user writes today, on _arg1 and _arg2."""
+
+    function: str
+    script: str
+    data: Callable[[np.random.Generator, int], dict[str, np.ndarray]]
+
+
+def _subjects(random: np.random.Generator, size: int) -> dict[str, np.ndarray]:
+    days = np.ceil(random.exponential(365, size)).astype(int)
+    return {"time": days, "event_count": random.binomial(1, 0.7, size)}
+
+
+JOBS = (
+    Job(
+        "zscore",
+        "import numpy as np\nx = np.array(_arg1, float)\n"
+        "return ((x - x.mean()) / x.std(ddof=1)).tolist()",
+        lambda random, size: {"value": random.normal(50, 10, size)},
+    ),
+    Job(
+        "km",
+        "from lifelines import KaplanMeierFitter\nfit = KaplanMeierFitter().fit(_arg1, _arg2)\n"
+        "return fit.survival_function_at_times(_arg1).tolist()",
+        _subjects,
+    ),
+)
+
+
+def _bodies(job: Job, random: np.random.Generator, size: int) -> dict[str, bytes]:
+    data = job.data(random, size)
+    columns = list(split(data)[0].values())
+    passed = ", ".join(f"_arg{at + 1}" for at in range(len(columns)))
+    query = f"return tabpy.query('usual_{job.function}', {passed})['response']"
+    # The generated survival formula also sends a count, which the usual function has no use for.
+    counted = {"count": np.ones(size, int)} if "event_count" in data else {}
+    requests = {
+        "ours": field_request(declaration(job.function), data | counted),
+        DEPLOYED: script_request(query, *columns),
+        INLINED: script_request(job.script, *columns),
+    }
+    return {side: orjson.dumps(request) for side, request in requests.items()}
+
+
+def _deploy_usual_functions(stock: Server) -> None:
+    client = Client(stock.url + "/")
+    client.set_credentials(USER, PASSWORD)
+    for job in JOBS:
+        defined: dict[str, Any] = {}
+        exec("def usual(_arg1, _arg2=None):\n" + textwrap.indent(job.script, " "), defined)
+        client.deploy(f"usual_{job.function}", defined["usual"], override=True)
+
+
+def _post_all(caller: Caller, bodies: list[bytes]) -> list[bytes]:
+    return [caller.post("/evaluate", body) for body in bodies]
+
+
+def _timed(callers: dict[str, Caller], partitions: list[dict[str, bytes]]) -> dict[str, float]:
+    work = {
+        side: partial(_post_all, caller, [bodies[side] for bodies in partitions])
+        for side, caller in callers.items()
+    }
+    answers = [orjson.loads(send()[-1]) for send in work.values()]
+    np.testing.assert_allclose(answers[1:], [answers[0]] * len(answers[1:]), atol=1e-9)
+    turns = [{side: seconds(send, 0.3) for side, send in work.items()} for _ in range(TURNS)]
+    return {side: float(np.median([turn[side] for turn in turns])) for side in work}
+
+
+def _folders(scratch: Path, name: str) -> tuple[Path, Path]:
+    folders = scratch / f"{name}-ours", scratch / f"{name}-stock"
+    for folder in folders:
+        folder.mkdir()
+    return folders
+
+
+def speed(scratch: Path) -> Iterator[Ratio]:
+    passwords, (here, there) = password_settings(scratch), _folders(scratch, "speed")
+    random = np.random.default_rng()
+    with visstat_server(here, **passwords) as ours, stock_server(there, **passwords) as stock:
+        _deploy_usual_functions(stock)
+        callers = {"ours": Caller(ours), DEPLOYED: Caller(stock)}
+        for job in JOBS:
+            for size in SIZES:
+                took = _timed(callers | {INLINED: Caller(stock)}, [_bodies(job, random, size)])
+                work, targets = f"{job.function}, {size:,} marks", (15, 30)
+                if size == SIZES[0]:
+                    targets = (10, 20)
+                yield Ratio(work, DEPLOYED, took["ours"], took[DEPLOYED], *targets)
+                yield Ratio(work, INLINED, took["ours"], took[INLINED], 3, 5)
+            took = _timed(
+                callers, [_bodies(job, random, PARTITION_SIZE) for _ in range(PARTITIONS)]
+            )
+            work = f"{job.function}, {PARTITIONS} partitions of {PARTITION_SIZE}"
+            yield Ratio(work, DEPLOYED, took["ours"], took[DEPLOYED], 10, 20)
+
+
+def _peak_bytes(process: psutil.Process) -> int:
+    if sys.platform == "win32":
+        return max(p.memory_info().peak_wset for p in [process, *process.children()])
+    status = Path(f"/proc/{process.pid}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
+
+
+def memory(scratch: Path) -> Iterator[Ratio]:
+    """Peak resident memory of new servers after one call. macOS does not record it."""
+    passwords = password_settings(scratch)
+    for job in JOBS if sys.platform != "darwin" else ():
+        here, there = _folders(scratch, job.function)
+        bodies = _bodies(job, np.random.default_rng(), SIZES[-1])
+        with stock_server(there, **passwords) as stock:
+            _deploy_usual_functions(stock)
+            Caller(stock).post("/evaluate", bodies[DEPLOYED])
+            theirs = _peak_bytes(psutil.Process(stock.process.pid))
+        with visstat_server(here, "--workers", "1", **passwords) as ours:
+            Caller(ours).post("/evaluate", bodies["ours"])
+            worker = _peak_bytes(ours.workers()[0])
+            both = worker + _peak_bytes(psutil.Process(ours.process.pid))
+        work = f"{job.function}, {SIZES[-1]:,} marks"
+        yield Ratio(f"{work}, the worker", DEPLOYED, worker, theirs, 1, 2)
+        yield Ratio(f"{work}, worker and server", DEPLOYED, both, theirs, 1, 1)
