@@ -1,5 +1,28 @@
+from typing import Any
+
+import numpy as np
+
 from benchmarks.functions import Workload
 
+
+def _widths(**more: Any) -> Workload:
+    return lambda random, n: {"value": random.normal(50, 10, n), **more}
+
+
+def _summaries(random: np.random.Generator, n: int) -> dict[str, Any]:
+    return {
+        "value": random.normal(50, 10, n),
+        "count": random.integers(2, 50, n),
+        "sd": random.uniform(5, 15, n),
+        "reference": random.random(n) < 0.5,
+        "output": "z",
+    }
+
+
 WORKLOADS: dict[str, Workload] = {
-    "z": lambda random, n: {"value": random.normal(50, 10, n), "output": "z"},
+    "z": _widths(output="z"),
+    "z from summaries": _summaries,
+    "robust": _widths(method="robust", output="z"),
+    "percentile": _widths(output="percentile"),
+    "rows table": _widths(output="rows"),
 }

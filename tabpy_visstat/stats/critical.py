@@ -1,4 +1,6 @@
-"""Two-sided critical values."""
+"""Two-sided critical values and p-values."""
+
+from collections.abc import Callable
 
 import numpy as np
 import scipy
@@ -12,8 +14,16 @@ def normal_critical(confidence: float) -> float:
 
 def t_critical(confidence: float, df: Floats) -> Floats:
     """NaN where `df` is not positive."""
-    if df.size == 1:
-        return -scipy.special.stdtrit(df, (1 - confidence) / 2)
-    # Inverting the t distribution is slow, and many groups share a size.
-    distinct, position = np.unique(df, return_inverse=True)
-    return -scipy.special.stdtrit(distinct, (1 - confidence) / 2)[position]
+    return -once_each(lambda distinct: scipy.special.stdtrit(distinct, (1 - confidence) / 2), df)
+
+
+def t_p_value(t: Floats, df: Floats) -> Floats:
+    return 2 * scipy.special.stdtr(df, -np.abs(t))
+
+
+def once_each(quantile: Callable[[np.ndarray], Floats], sizes: np.ndarray) -> Floats:
+    """`quantile(sizes)`. Inverting a distribution is slow, and many groups share a size."""
+    if sizes.size == 1:
+        return quantile(sizes)
+    distinct, position = np.unique(sizes, return_inverse=True)
+    return quantile(distinct)[position]

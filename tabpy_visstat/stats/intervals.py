@@ -1,4 +1,4 @@
-"""Confidence intervals for means."""
+"""Confidence intervals for means and for differences of means."""
 
 from typing import NamedTuple
 
@@ -6,25 +6,44 @@ import numpy as np
 
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical, t_critical
-from tabpy_visstat.stats.moments import Moments
+from tabpy_visstat.stats.moments import Moments, positive
 
 
-class MeanInterval(NamedTuple):
+class Interval(NamedTuple):
     lower: Floats
     upper: Floats
+
+
+class Estimate(NamedTuple):
+    """A number whose error, over `se`, follows Student's t."""
+
+    value: Floats
     se: Floats
     df: Floats
-    critical: Floats
+
+    def critical(self, confidence: float, normal: bool = False) -> Floats:
+        if normal:
+            return np.where(self.df > 0, normal_critical(confidence), np.nan)
+        return t_critical(confidence, self.df)
+
+    def interval(self, confidence: float, normal: bool = False) -> Interval:
+        margin = self.critical(confidence, normal) * positive(self.se)
+        return Interval(self.value - margin, self.value + margin)
 
 
-def mean_interval(sample: Moments, confidence: float, normal: bool = False) -> MeanInterval:
-    """Student's t interval, as R's t.test gives it, or the same with the normal quantile."""
-    df = np.where(sample.n > 1, sample.n - 1, np.nan)
-    se = sample.sd / np.sqrt(sample.n)
-    if normal:
-        critical = np.where(sample.n > 1, normal_critical(confidence), np.nan)
-    else:
-        critical = t_critical(confidence, df)
-    # Equal values say nothing of the spread, so an interval of no width would mislead.
-    margin = np.where(se > 0, critical * se, np.nan)
-    return MeanInterval(sample.mean - margin, sample.mean + margin, se, df, critical)
+def mean_estimate(sample: Moments) -> Estimate:
+    """As in R's t.test of one sample."""
+    return Estimate(sample.mean, sample.sd / np.sqrt(sample.n), positive(sample.n - 1))
+
+
+def welch_estimate(sample: Moments, baseline: Moments) -> Estimate:
+    """The difference of two independent means, as in R's t.test: the SDs need not be equal."""
+    own, other = sample.sd**2 / sample.n, baseline.sd**2 / baseline.n
+    share = own / (own + other)
+    df = 1 / (share**2 / (sample.n - 1) + (1 - share) ** 2 / (baseline.n - 1))
+    return Estimate(sample.mean - baseline.mean, np.sqrt(own + other), df)
+
+
+def pooled_sd(sample: Moments, baseline: Moments) -> Floats:
+    squares = (sample.n - 1) * sample.sd**2 + (baseline.n - 1) * baseline.sd**2
+    return np.sqrt(squares / (sample.n + baseline.n - 2))

@@ -36,5 +36,21 @@ def moments(
         squares += groups.sum(np.where(count > 1, (count - 1) * sd**2, 0))
     mean = rough_mean + correction
     spread = np.sqrt(squares / np.where(n > 1, n - 1, np.nan))
-    spread[spread <= ROUNDING_NOISE * np.abs(mean)] = 0
-    return Moments(n, mean, spread)
+    return Moments(n, mean, without_noise(spread, mean))
+
+
+def means(value: Floats, groups: Groups, count: Floats | None = None) -> Floats:
+    """The means alone, for when no spread is needed. NaN for a group with no rows."""
+    if count is None:
+        return groups.sum(value) / groups.rows
+    return groups.sum(value * count) / groups.sum(count)
+
+
+def without_noise(spread: Floats, magnitude: Floats) -> Floats:
+    """0 where a spread is only the rounding error of numbers as large as `magnitude`."""
+    return np.where(spread <= ROUNDING_NOISE * np.abs(magnitude), 0, spread)
+
+
+def positive(spread: Floats) -> Floats:
+    """NaN in place of 0. Equal values say nothing of the spread, so no width would mislead."""
+    return np.where(spread > 0, spread, np.nan)
