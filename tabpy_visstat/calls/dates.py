@@ -3,6 +3,8 @@
 import calendar
 import datetime
 import re
+from itertools import repeat
+from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +23,8 @@ SECONDS_IN = {
     "months": 365.25 / 12 * 86_400,
     "years": 365.25 * 86_400,
 }
+
+SAMPLE = 20_000
 
 _EPOCH = datetime.datetime(1970, 1, 1)
 _MONTH_NAMES = (
@@ -46,6 +50,7 @@ _SPELLINGS = [
 ]
 _YEAR_LAST_OR_SHORT = re.compile(r"\d\d?[-/.]\d\d?[-/.]\d\d")
 _PLAIN_ISO = re.compile(r"(\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?)Z?", re.ASCII)
+_ISO_WITH_SECONDS = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:\d\d)?")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
@@ -58,6 +63,9 @@ class Instants(NamedTuple):
 
 def instants(name: str, values: Values) -> Instants:
     """Numbers or dates, as the first value that is not null decides."""
+    if _is_one_value_repeated(values):
+        once = instants(name, values[:1])
+        return once._replace(values=np.repeat(once.values, len(values)))
     first = next((value for value in values if not is_null(value)), None)
     if isinstance(first, datetime.date | np.datetime64) or (
         isinstance(first, str) and not _is_number(first)
@@ -66,6 +74,11 @@ def instants(name: str, values: Values) -> Instants:
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         return Instants(dates(name, values), True)
     return Instants(numbers(name, values), False)
+
+
+def _is_one_value_repeated(values: Values) -> bool:
+    """As a constant is, once it has been repeated for each mark."""
+    return isinstance(values, list) and len(values) > 1 and all(map(is_, values, repeat(values[0])))
 
 
 def _is_number(text: str) -> bool:
@@ -81,19 +94,23 @@ def dates(name: str, values: Values) -> Floats:
     array = as_array(values)
     if array.dtype.kind == "M":
         return _seconds(array)
-    if (uniform := _uniform_iso(array.astype(object, copy=False))) is not None:
-        return uniform
+    array = array.astype(object, copy=False)
     try:
+        # Days repeat, so each is read once. Timestamps do not, and finding that out is slow.
+        seldom_repeats = 2 * pd.unique(array[:SAMPLE]).size > SAMPLE
+        if seldom_repeats and (seconds := _uniform_iso(array)) is not None:
+            return seconds
         codes, distinct = pd.factorize(array)
     except TypeError:
         raise InputError(f"{name} must hold one date per mark.") from None
-    seconds = np.full(distinct.size + 1, np.nan)
-    for code, value in enumerate(distinct):
-        try:
-            seconds[code] = _parse(value)
-        except ValueError:
-            raise InputError(_complaint(name, value), int((codes == code).argmax())) from None
-    return seconds[codes]
+    if (seconds := _uniform_iso(distinct)) is None:
+        seconds = np.empty(distinct.size)
+        for code, value in enumerate(distinct):
+            try:
+                seconds[code] = _parse(value)
+            except ValueError:
+                raise InputError(_complaint(name, value), int((codes == code).argmax())) from None
+    return np.append(seconds, np.nan)[codes]
 
 
 def _seconds(stamps: np.ndarray) -> Floats:
@@ -102,37 +119,29 @@ def _seconds(stamps: np.ndarray) -> Floats:
 
 def _uniform_iso(values: np.ndarray) -> Floats | None:
     """Reads all texts at once if they share one ISO layout, as they do from Tableau."""
+    present = pd.notna(values)
+    present[present] = values[present] != ""
+    texts = values[present].tolist()
+    seconds = np.full(values.size, np.nan)
     try:
-        present = values.astype(bool)
-        texts = values[present].tolist()
-        joined = "\n".join([*texts, ""]).encode("ascii")
+        if not (texts and (match := _PLAIN_ISO.fullmatch(texts[0]))):
+            return None
+        joined, width = "\n".join([*texts, ""]).encode("ascii"), len(texts[0]) + 1
+        layout = joined.translate(_DIGITS_AS_ZERO)
+        if layout != layout[:width] * len(texts):
+            return None
+        without_zone = np.ndarray(len(texts), f"S{match.end(1)}", joined, strides=(width,))
+        seconds[present] = _seconds(without_zone)
     except (TypeError, ValueError):
-        present = pd.notna(values)
-        return None if present.all() else _scattered(_uniform_iso(values[present]), present)
-    if not (texts and (match := _PLAIN_ISO.fullmatch(texts[0]))):
         return None
-    width = len(texts[0]) + 1
-    layout = joined.translate(_DIGITS_AS_ZERO)
-    if layout != layout[:width] * len(texts) or {*map(type, values[~present])} - {str, type(None)}:
-        return None
-    without_zone = np.ndarray(len(texts), f"S{match.end(1)}", joined, strides=(width,))
-    try:
-        return _scattered(_seconds(without_zone), present)
-    except ValueError:
-        return None
-
-
-def _scattered(seconds: Floats | None, present: np.ndarray) -> Floats | None:
-    if seconds is None:
-        return None
-    result = np.full(present.size, np.nan)
-    result[present] = seconds
-    return result
+    return seconds
 
 
 def _parse(value: Any) -> float:
     if isinstance(value, str):
-        return _parse_text(value.strip().lower())
+        if not _ISO_WITH_SECONDS.fullmatch(value):
+            return _parse_text(value.strip().lower())
+        value = datetime.datetime.fromisoformat(value)
     if isinstance(value, datetime.datetime):
         return value.timestamp() if value.tzinfo else (value - _EPOCH).total_seconds()
     if isinstance(value, datetime.date):

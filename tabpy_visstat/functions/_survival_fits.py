@@ -17,6 +17,7 @@ from tabpy_visstat.stats.turnbull import Turnbull, turnbull
 
 MOST_GROUPS = 500
 MOST_TERMS = 100
+MOST_TRAINING_MARKS = 2_000_000
 MOST_TRAINING_CELLS = 12_000_000
 
 WHY_NO_FIT = {
@@ -109,10 +110,11 @@ def _refuse_too_large(designs: list[Design], marks: Floats) -> None:
             f"the predictors make {terms.max()} terms, past the limit of {MOST_TERMS}. Each "
             "category is a term: group rare ones, or use cox."
         )
-    if terms @ marks > MOST_TRAINING_CELLS:
+    if marks.sum() > MOST_TRAINING_MARKS or terms @ marks > MOST_TRAINING_CELLS:
         raise InputError(
-            f"training marks times terms come to {terms @ marks:,.0f}, past the limit of "
-            f"{MOST_TRAINING_CELLS:,}. Fit on a sample with train, or use cox."
+            f"the fit is past the limit of {MOST_TRAINING_MARKS:,} training marks, or of "
+            f"{MOST_TRAINING_CELLS:,} marks times terms. Aggregate the data and pass count, fit "
+            "on a sample with train, or use cox."
         )
 
 

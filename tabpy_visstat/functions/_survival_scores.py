@@ -171,6 +171,8 @@ class SurvivalModels(Analysis):
                 f"No finite coefficient for {listed(infinite)}, as when a category has no events. "
                 "Merge it with another."
             )
+        if vast := names[np.isinf(np.exp(fit.model.coefficients.limit(self.z)))].tolist():
+            sentences.append(f"The time ratio of {listed(vast)} is too large: use a smaller unit.")
         if self.call["term"] is not None:
             term = choose_term(self.call.predictors, self.call["term"], intercept=True)
             if term_position(fit.design, term) is None:

@@ -38,6 +38,7 @@ from tabpy_visstat.stats.groups import selection
 from tabpy_visstat.stats.kaplan_meier import (
     Curves,
     Estimate,
+    EveryStep,
     Reading,
     difference_from,
     median_time,
@@ -110,11 +111,10 @@ class KaplanMeier(Analysis):
 
     def curve_table(self) -> Rows:
         line = self.sets.line
-        step = self.curves.drawn_steps
-        reading = Reading(self.curves, step)
-        values = {name: read(self, reading) for name, (_, read) in ALONG_THE_CURVE.items()}
-        source = self.groups.first[line.runs.groups.codes[step]]
-        return Rows({"time": np.maximum(line.time[step], 0), **values}, source)
+        drawn, steps = self.curves.drawn_steps, EveryStep(self.sets.at_risk)
+        values = {name: read(self, steps)[drawn] for name, (_, read) in ALONG_THE_CURVE.items()}
+        source = line.runs.expand(self.groups.first)[drawn] if "group" in self.call.given else None
+        return Rows({"time": np.maximum(line.time[drawn], 0), **values}, source)
 
     def explain(self, notes: Notes) -> None:
         self.subjects.explain(notes)
@@ -172,7 +172,7 @@ class KaplanMeier(Analysis):
 
 
 # Each is an output, read at the marks, and a column of the curve table, read at the steps.
-ALONG_THE_CURVE: dict[str, tuple[str, Callable[[KaplanMeier, Reading], Floats]]] = {
+ALONG_THE_CURVE: dict[str, tuple[str, Callable[[KaplanMeier, Reading | EveryStep], Floats]]] = {
     "survival": ("The share still without the event.", lambda a, r: r.level(a.curves.survival)),
     "lower": ("The lower limit of `survival`.", lambda a, r: r.level(a.limit(LOWER))),
     "upper": ("The upper limit of `survival`.", lambda a, r: r.level(a.limit(UPPER))),

@@ -29,7 +29,12 @@ from tabpy_visstat.functions._survival import (
     SURVIVAL_OPTIONS,
     counted_form,
 )
-from tabpy_visstat.functions._survival_fits import MOST_GROUPS, MOST_TERMS, MOST_TRAINING_CELLS
+from tabpy_visstat.functions._survival_fits import (
+    MOST_GROUPS,
+    MOST_TERMS,
+    MOST_TRAINING_CELLS,
+    MOST_TRAINING_MARKS,
+)
 from tabpy_visstat.functions._survival_scores import (
     ALONG_THE_CURVE,
     CURVE_POINTS,
@@ -72,8 +77,8 @@ FUNCTION = Function(
         `median`, `rmst` and `log_likelihood`, within the follow-up. Where the data says only that
         the curve falls somewhere between two times, it falls in a straight line.
 
-        Limits: {MOST_GROUPS} groups, {MOST_TERMS} terms, and {MOST_TRAINING_CELLS:,} for training
-        marks times terms.
+        Limits: {MOST_GROUPS} groups, {MOST_TERMS} terms, {MOST_TRAINING_MARKS:,} training marks,
+        and {MOST_TRAINING_CELLS:,} for those marks times terms.
     """,
     analysis=SurvivalModels,
     columns=(

@@ -8,7 +8,9 @@ import scipy
 
 from tabpy_visstat.stats.arrays import Floats
 
+LARGEST_EXPONENT = 100
 LARGEST_SCALE_FOR_BETA = 0.9
+NEARLY_WHOLE = 1e-8
 
 
 class Family(NamedTuple):
@@ -22,8 +24,13 @@ class Family(NamedTuple):
 
 
 def _weibull_share(z: Floats, scale: float) -> Floats:
-    complete = scipy.special.gammaln(1 + scale) - scale * z
-    return np.exp(complete + np.log(scipy.special.gammainc(scale, np.exp(z))))
+    hazard = np.exp(z)
+    share = np.exp(scipy.special.gammaln(1 + scale) - scale * z)
+    share *= scipy.special.gammainc(scale, hazard)
+    # There the two factors overflow and underflow.
+    early = scale * z < -LARGEST_EXPONENT
+    share[early] = scipy.special.hyp1f1(scale, 1 + scale, -hazard[early])
+    return share
 
 
 def _lognormal_share(z: Floats, scale: float) -> Floats:
@@ -33,6 +40,9 @@ def _lognormal_share(z: Floats, scale: float) -> Floats:
 
 def _loglogistic_share(z: Floats, scale: float) -> Floats:
     if scale > LARGEST_SCALE_FOR_BETA:
+        # SciPy's function loses its digits where the scale is all but a whole number.
+        if abs(scale - round(scale)) < NEARLY_WHOLE:
+            scale = round(scale) + NEARLY_WHOLE
         return scipy.special.hyp2f1(1, scale, 1 + scale, -np.exp(z))
     tail = scipy.special.expit(-np.abs(z))
     part = scipy.special.betainc(

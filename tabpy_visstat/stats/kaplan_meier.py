@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
-from tabpy_visstat.stats.groups import Groups
+from tabpy_visstat.stats.groups import Groups, selection
 from tabpy_visstat.stats.risk_sets import RiskSets, sum_from_each_step
 from tabpy_visstat.stats.timeline import TOLERANCE, Timeline
 
@@ -64,8 +64,12 @@ class Curves:
             return np.clip(survival * (1 + margin), 0, 1)
         if interval == "log":
             return np.minimum(survival * np.exp(margin), 1)
-        log = np.log(survival)
-        return np.where(survival == 1, 1, np.exp(log * np.exp(margin / log)))
+        log = self._log_survival
+        return np.exp(log * _exp_of_ratio(margin, log))
+
+    @cached_property
+    def _log_survival(self) -> Floats:
+        return np.log(self.survival)
 
     @cached_property
     def cumulative_hazard(self) -> Floats:
@@ -74,11 +78,14 @@ class Curves:
 
     def cumulative_hazard_limit(self, z: float, interval: str) -> Floats:
         """From Aalen's variance; on the log scale unless the interval is plain."""
-        total = self.cumulative_hazard
-        margin = z * np.sqrt(self._running_sum(self.sets.hazard / np.maximum(self.sets.at_risk, 1)))
+        total, margin = self.cumulative_hazard, z * self._cumulative_hazard_se
         if interval == "plain":
             return np.maximum(total + margin, 0)
-        return np.where(total > 0, total * np.exp(margin / total), 0)
+        return total * _exp_of_ratio(margin, total)
+
+    @cached_property
+    def _cumulative_hazard_se(self) -> Floats:
+        return np.sqrt(self._running_sum(self.sets.hazard / np.maximum(self.sets.at_risk, 1)))
 
     @cached_property
     def follow_up(self) -> Floats:
@@ -114,11 +121,12 @@ class Curves:
         return np.logical_or.reduceat(gap | ends_too_soon, runs.first)
 
     @property
-    def drawn_steps(self) -> Ints:
+    def drawn_steps(self) -> Bools | slice:
         """The steps at which subjects leave, and each origin that is needed to start at time 0."""
         line, drawn = self.sets.line, self.sets.exits > 0
-        drawn[line.runs.first] = line.runs.first_value(line.time, drawn) > 0
-        return np.flatnonzero(drawn)
+        at_zero = np.logical_or.reduceat(drawn & (line.time <= 0), line.runs.first)
+        drawn[line.runs.first] = ~at_zero & (line.runs.lengths > 1)
+        return selection(drawn)
 
     def read_at(self, at: Floats, groups: Groups) -> "Reading":
         """Each row's place on the curve of its group. `at` may be NaN."""
@@ -177,6 +185,24 @@ class Reading:
             return on_step
         off_step = np.where(self.place == NOWHERE, np.nan, between)
         return np.where(self.place == ON_STEP, on_step, off_step)
+
+
+class EveryStep(NamedTuple):
+    """Reads like a `Reading` of all the steps in order, and copies nothing."""
+
+    at_risk: Floats
+
+    def level(self, curve: Floats) -> Floats:
+        return curve
+
+    def jump(self, counts: Floats) -> Floats:
+        return counts
+
+
+def _exp_of_ratio(margin: Floats, estimate: Floats) -> Floats:
+    """Works in place in `margin`, which is 0 where the estimate is."""
+    np.divide(margin, estimate, out=margin, where=estimate != 0)
+    return np.exp(margin, out=margin)
 
 
 def step_areas(line: Timeline, curve: Floats, horizon: float) -> Floats:

@@ -85,7 +85,7 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
     runs = Runs(step_of_cell[::width].copy())
     time = cells[:-1] % width + origin
     time[runs.first] = -np.inf
-    return Timeline(time, runs), step_of_cell.take(cell)
+    return Timeline(time, runs), step_of_cell.take(cell, out=cell, mode="clip")
 
 
 def _by_sorting(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:

@@ -11,7 +11,7 @@ from tabpy_visstat.stats.event_bounds import Bounds
 from tabpy_visstat.stats.groups import Groups
 from tabpy_visstat.stats.timeline import TOLERANCE, timeline
 
-MOST_ITERATIONS = 2000
+MOST_ITERATIONS = 1000
 # At the maximum, moving mass to any interval raises the mean log likelihood by no more than this.
 GRADIENT_TOLERANCE = 1e-9
 # Huge counts can hide that in rounding; then the search ends when the curve stops moving.
@@ -101,7 +101,7 @@ def _innermost(opens: Ints, closes: Ints, places: int) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class _Search:
-    """Wellner and Zhan's hybrid: an EM step, then an iterative convex minorant step.
+    """Wellner and Zhan's hybrid: EM steps, one from each end, then a convex minorant step.
 
     A `share` of the subjects had the event in the intervals from `first` up to `beyond`.
     `fallen` is the distribution function, from 0 before the first interval to 1 after the last.
@@ -115,17 +115,30 @@ class _Search:
         return fallen.take(self.beyond) - fallen.take(self.first)
 
     def run(self, intervals: int) -> Floats | None:
+        mirrored = _Search(intervals - self.beyond, intervals - self.first, self.share)
         fallen = np.linspace(0, 1, intervals + 1)
         for _ in range(MOST_ITERATIONS):
-            opened, closed = self._tallies(self.share / self.chances(fallen), fallen.size)
-            gain = np.cumsum(opened - closed)[:-1]
-            if gain.max() < 1 + GRADIENT_TOLERANCE:
+            previous = fallen
+            fallen = 1 - mirrored._em_step(1 - self._em_step(fallen)[::-1])[::-1]
+            if self._gain(self.share, fallen).max() < 1 + GRADIENT_TOLERANCE:
                 return fallen
-            expected = np.append(0, np.cumsum(np.diff(fallen) * np.maximum(gain, 0)))
-            previous, fallen = fallen, self._minorant_step(expected / expected[-1])
+            fallen = self._minorant_step(fallen)
             if np.abs(fallen - previous).max() < SMALLEST_CHANGE:
                 return fallen
         return None
+
+    def _gain(self, share: Floats, fallen: Floats) -> Floats:
+        """The slope of these shares' log likelihood in the mass of each interval."""
+        opened, closed = self._tallies(share / self.chances(fallen), fallen.size)
+        return np.cumsum(opened - closed)[:-1]
+
+    def _em_step(self, fallen: Floats) -> Floats:
+        """Shares out bounded events and takes the product limit: right censoring costs no steps."""
+        censored = self.share * (self.beyond == fallen.size - 1)
+        events = (np.diff(fallen) * np.maximum(self._gain(self.share - censored, fallen), 0))[:-1]
+        leaving = events + np.bincount(self.first, censored, fallen.size)[1:-1]
+        hazard = events / np.cumsum(leaving[::-1])[::-1]
+        return np.concatenate([[0], 1 - np.cumprod(1 - hazard), [1]])
 
     def _tallies(self, values: Floats, size: int) -> tuple[np.ndarray, np.ndarray]:
         return np.bincount(self.first, values, size), np.bincount(self.beyond, values, size)
