@@ -193,8 +193,13 @@ class SurvivalModels(Analysis):
                 "This time is past the follow-up, where only the other models have a curve.",
             )
             return
+        median = self.of_marks("median")
         notes.marks(
-            fitted & np.isnan(self.of_marks("median")),
+            ~np.isnan(median) & ~np.isfinite(median + self.of_marks("rmst")),
+            "The model's times for this mark are too extreme to work out.",
+        )
+        notes.marks(
+            fitted & np.isnan(median),
             "It cannot be scored: a predictor is null, is a category that no training mark has, "
             "or has no finite coefficient.",
         )
