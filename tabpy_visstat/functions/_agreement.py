@@ -202,6 +202,10 @@ class Agreement(Analysis):
         notes.groups(
             (self.line.sd == 0) & (sd != 0), "The differences lie exactly on a line, with no error."
         )
+        notes.groups(
+            (self.spread_line.sd == 0) & (self.line.sd > 0),
+            "The distances from the fitted line vary too evenly to give spread_p.",
+        )
         if self.call["limits"] == "v-shaped":
             notes.marks(
                 np.isnan(self.sloped_limits.band.sd)

@@ -122,8 +122,9 @@ FUNCTION = Function(
         The `groups` table gives them at the group's average `mean`.
 
         `trend` is lowess with three robustness iterations. It is fitted at every point of a group
-        of up to {MOST_POINTS_FITTED_EXACTLY} pairs, and interpolated in a larger one, as a rule
-        to within a hundredth of the SD of `corrected`.
+        of up to {MOST_POINTS_FITTED_EXACTLY} pairs, and interpolated in a larger one, to within a
+        hundredth of the SD of `corrected`. The gap can be wider in the far tail of very skewed data
+        with almost no noise, where lowess itself jumps at the slightest change of `span`.
     """,
     analysis=Agreement,
     columns=(
