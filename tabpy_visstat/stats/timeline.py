@@ -12,6 +12,8 @@ from tabpy_visstat.stats.runs import Runs
 TOLERANCE = float(np.sqrt(np.finfo(float).eps))
 # Its absolute rule would tie all times in a very large unit, so here it stops at this share.
 WIDEST_RELATIVE_TOLERANCE = 1e-6
+MOST_CELLS_PER_ROW = 64
+MOST_CELLS = 64_000_000
 FEWEST_FOR_PACKED_SORT = 600
 MOST_STEPS_TO_BISECT = 4096
 
@@ -68,7 +70,8 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
         return None
     origin, highest = times.min() - 1, times.max()
     width = int(highest - origin) + 1
-    if width * groups.size > 4 * times.size + 4096 or max(highest, -origin) * TOLERANCE >= 1:
+    most_cells = min(MOST_CELLS_PER_ROW * times.size + 4096, MOST_CELLS)
+    if width * groups.size > most_cells or max(highest, -origin) * TOLERANCE >= 1:
         return None
     cell = times.astype(np.intp)
     if (cell != times).any():
@@ -80,12 +83,25 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
     occurs[cell] = True
     occurs[::width] = True
     cells = occurs.nonzero()[0]
-    step_of_cell = np.empty(occurs.size, np.intp)
-    step_of_cell[cells] = np.arange(cells.size)
-    runs = Runs(step_of_cell[::width].copy())
-    time = cells[:-1] % width + origin
+    runs = Runs(np.searchsorted(cells, np.arange(0, occurs.size, width)))
+    time = (cells[:-1] - runs.expand(cells[runs.first])) + origin
     time[runs.first] = -np.inf
-    return Timeline(time, runs), step_of_cell.take(cell, out=cell, mode="clip")
+    return Timeline(time, runs), _ranks(cell, occurs, cells)
+
+
+def _ranks(cell: Ints, occurs: Bools, cells: Ints) -> Ints:
+    """The position of each `cell` among the `cells` that occur. Overwrites `cell`."""
+    if occurs.size <= 2 * cell.size + 4096:
+        rank = np.empty(occurs.size, np.intp)
+        rank[cells] = np.arange(cells.size)
+        return rank.take(cell, out=cell, mode="clip")
+    # A table of ranks would be large and mostly empty, so count the bits before each cell.
+    packed = np.packbits(occurs, bitorder="little")
+    words = np.pad(packed, (0, -packed.size % 8)).view("<u8")
+    word = cell >> 6
+    cell &= 63
+    from_here = words.take(word) >> cell.view(np.uint64)
+    return np.bitwise_count(words).cumsum(dtype=np.intp).take(word) - np.bitwise_count(from_here)
 
 
 def _by_sorting(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:

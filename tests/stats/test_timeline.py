@@ -7,6 +7,7 @@ from tabpy_visstat.stats.timeline import timeline
 
 TIMES = {
     "days": lambda random, n: random.integers(0, 30, n).astype(float),
+    "many days": lambda random, n: random.integers(-5, 2000, n).astype(float),
     "sparse whole numbers": lambda random, n: random.integers(0, 1000, n) * 1e4,
     "fractions": lambda random, n: random.integers(-500, 10**5, n) / 64,
 }
