@@ -1,6 +1,6 @@
 """Predictors as the columns of a regression, and the names of their terms."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -58,17 +58,22 @@ class Design:
                 f"{rows.size:,} marks by {len(self.terms)} terms is past the limit of "
                 f"{MOST_DESIGN_CELLS:,} values. Use fewer predictors or categories."
             )
+        codes = {
+            at: predictor.values.codes[rows]
+            for at, predictor in enumerate(self.predictors)
+            if isinstance(predictor.values, Categories)
+        }
         matrix = np.empty((rows.size, len(self.terms)), order="F")
         for column, term in zip(matrix.T, self.terms, strict=True):
             if term == INTERCEPT:
                 column[:] = 1
             elif isinstance(values := self.predictors[term.predictor].values, Categories):
-                column[:] = values.codes[rows] == term.level
+                column[:] = codes[term.predictor] == term.level
             else:
                 column[:] = values[rows]
-        for at, predictor in enumerate(self.predictors):
-            if isinstance(predictor.values, Categories):
-                matrix[~np.isin(predictor.values.codes[rows], self.seen[at])] = np.nan
+        for at, of_rows in codes.items():
+            if not (known := np.isin(of_rows, self.seen[at])).all():
+                matrix[~known] = np.nan
         return matrix
 
 
@@ -76,7 +81,7 @@ def design(
     predictors: Sequence[Predictor], training: Ints, baseline: Sequence[str] | None, intercept: bool
 ) -> Design:
     """Treatment contrasts over the levels of the `training` rows, whose predictors are not null."""
-    chosen = dict(_baseline(predictors, text) for text in baseline or ())
+    chosen = _baselines(predictors, baseline or ())
     terms = [INTERCEPT] if intercept else []
     seen, problem = {}, None
     for at, predictor in enumerate(predictors):
@@ -142,8 +147,7 @@ def term_position(fit: Design, term: Term) -> int | None:
 
 
 def _named_term(predictors: Sequence[Predictor], text: str, argument: str) -> Term:
-    is_a_name = any(options.word(text) == options.word(p.name) for p in predictors)
-    name, _, level = (text, "", "") if is_a_name else text.partition("=")
+    name, level = _name_and_level(predictors, text) or text.partition("=")[::2]
     named = predictors_named(predictors, [name])
     if len(named) != 1:
         raise InputError(f"{argument} must name one predictor, not {quoted(text)}.")
@@ -160,7 +164,32 @@ def _named_term(predictors: Sequence[Predictor], text: str, argument: str) -> Te
     return Term(at, ABSENT_LEVEL if code is None else code)
 
 
-def _baseline(predictors: Sequence[Predictor], text: str) -> tuple[int, int | None]:
-    if "=" not in text:
-        raise InputError(f"baseline must look like 'x2=Silver', not {quoted(text)}.")
-    return _named_term(predictors, text, "baseline")
+def _name_and_level(predictors: Sequence[Predictor], text: str) -> tuple[str, str] | None:
+    """Split after the longest predictor's name: a column may be called 'Age >= 65'."""
+    names = {options.word(name) for p in predictors for name in (p.name, p.argument)}
+    ends = [at for at, letter in enumerate(text + "=") if letter == "="]
+    end = next((at for at in reversed(ends) if options.word(text[:at]) in names), None)
+    return None if end is None else (text[:end], text[end + 1 :])
+
+
+def _baselines(predictors: Sequence[Predictor], texts: Sequence[str]) -> dict[int, int | None]:
+    chosen: dict[int, int | None] = {}
+    for text in (term for each in texts for term in _listed_terms(predictors, each)):
+        at, level = _named_term(predictors, text, "baseline") if "=" in text else (None, None)
+        if at is None or (level is None and not predictors[at].null.all()):
+            raise InputError(f"baseline must look like 'x2=Silver', not {quoted(text)}.")
+        if chosen.setdefault(at, level) != level:
+            raise InputError(f"baseline names two categories of {predictors[at].name}. Keep one.")
+    return chosen
+
+
+def _listed_terms(predictors: Sequence[Predictor], text: str) -> Iterator[str]:
+    """Split 'x1=a,x2=b', but not 'x1=Paris, Texas'."""
+    term, *pieces = text.split(",")
+    for piece in pieces:
+        if "=" in term and "=" in piece and _name_and_level(predictors, piece):
+            yield term
+            term = piece
+        else:
+            term += f",{piece}"
+    yield term

@@ -16,8 +16,6 @@ from tabpy_visstat.stats.moments import Moments, moments
 TIED_SCORES = 1e-9
 # Scoring in blocks that fit the processor's cache is faster, and bounds memory.
 BLOCK_CELLS = 65_536
-# From this many rows in each class of each group, summing them in turn beats doing all at once.
-LARGE_CELL = 2_000
 
 
 class Levels(NamedTuple):
@@ -36,7 +34,7 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class Sample:
-    """Labelled rows: their positions in the features, classes, and counts (above 0) if any."""
+    """Labelled rows: their positions (or a slice of all), classes, and counts above 0 if any."""
 
     rows: Ints | slice
     groups: Groups
@@ -81,6 +79,22 @@ class Posterior(NamedTuple):
     probability: Floats
 
 
+class _SortedGroups(Groups):
+    """Sums over consecutive rows are several times faster than scattered ones."""
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return (np.cumsum(self.rows) - self.rows)[self.rows > 0]
+
+    def sum(self, values: np.ndarray) -> Floats:
+        sums = np.zeros(self.size)
+        sums[self.rows > 0] = np.add.reduceat(values, self._starts)
+        return sums
+
+    def expand(self, per_group: np.ndarray) -> np.ndarray:
+        return per_group.repeat(self.rows)
+
+
 class NaiveBayes:
     def __init__(
         self,
@@ -109,27 +123,24 @@ class NaiveBayes:
         ]
 
     def _normals(self, values: Floats) -> Normals:
-        values, count = values[self._training.rows], self._training.count
-        if values.size < LARGE_CELL * self._cells.size:
-            by_cell = np.array(_known_moments(values, self._cells, count))
-        else:
-            by_cell = np.hstack(
-                [
-                    _known_moments(values[rows], one, None if count is None else count[rows])
-                    for rows, one in self._each_cell
-                ]
-            )
-        n, mean, sd = by_cell.reshape(3, *self.counts.shape)
+        rows, cells, count = self._by_cell
+        by_cell = _known_moments(values.take(rows), cells, count)
+        n, mean, sd = (column.reshape(self.counts.shape) for column in by_cell)
         flat = ~(sd > 0)
         if flat.any():
-            overall = _known_moments(values, self._training.groups, count)
+            training = self._training
+            overall = _known_moments(values[training.rows], training.groups, training.count)
             mean = np.where(n > 0, mean, overall.mean)
             sd = np.where(overall.sd > 0, np.where(flat, overall.sd, sd), np.nan)
         return Normals(n, mean, sd, flat & (self.counts > 0) & (sd > 0))
 
     @cached_property
-    def _each_cell(self) -> list[tuple[Ints, Groups]]:
-        return [(rows, Groups.single(rows.size)) for rows in self._cells.members()]
+    def _by_cell(self) -> tuple[Ints, Groups, Floats | None]:
+        """The training rows sorted by class and group, with their cells and counts."""
+        order, rows, count = self._cells.order(), self._training.rows, self._training.count
+        cells = _SortedGroups(self._cells.codes[order], self._cells.size)
+        rows = order if isinstance(rows, slice) else rows[order]
+        return rows, cells, None if count is None else count[order]
 
     def by_row(self, by_group: Floats, rows: Ints | slice) -> Floats:
         """Class by row; with one group, a single column that broadcasts."""

@@ -1,0 +1,294 @@
+import numpy as np
+import pandas as pd
+import pytest
+from lifelines import CoxPHFitter
+
+from tabpy_visstat import InputError, cox, km
+from tests.support import close
+
+# Therneau's three data sets, from the validation vignette of R's survival package.
+SET_1 = {"time": [1, 1, 6, 6, 8, 9], "event": [1, 0, 1, 1, 0, 1], "x1": [1, 1, 1, 0, 0, 0]}
+SET_2 = {
+    "entry": [1, 2, 5, 2, 1, 7, 3, 4, 8, 8],
+    "time": [2, 3, 6, 7, 8, 9, 9, 9, 14, 17],
+    "event": [1, 1, 1, 1, 1, 1, 1, 0, 0, 0],
+    "x1": [1, 0, 0, 1, 0, 1, 1, 1, 0, 0],
+}
+SET_3 = {
+    "time": [1, 1, 2, 2, 2, 2, 3, 4, 5],
+    "event": [1, 0, 1, 1, 1, 0, 0, 1, 0],
+    "x1": [2, 0, 1, 1, 0, 1, 0, 1, 0],
+    "weight": [1, 2, 3, 4, 3, 2, 1, 2, 1],
+}
+COLLAPSED = {
+    "time": [1, 1, 2, 2, 3, 3],
+    "count": [5, 2, 3, 3, 1, 6],
+    "event_count": [5, 2, 3, 3, 1, 0],
+    "x1": [1, 0, 1, 0, 1, 0],
+}
+
+
+def subjects(n, seed=0, whole=True):
+    random = np.random.default_rng(seed)
+    x1, x2 = random.normal(size=n), random.integers(0, 2, n)
+    time = random.exponential(20 * np.exp(-0.7 * x1 + 0.4 * x2))
+    event = (random.random(n) < 0.7).astype(int)
+    return {"time": np.ceil(time) if whole else time, "event": event, "x1": x1, "x2": x2}
+
+
+def table(columns, output, **options):
+    named = {name: name for name in columns}
+    return cox(table=pd.DataFrame(columns), **named, **options, output=output)
+
+
+def first(output, **arguments):
+    return cox(**arguments, output=output)[0]
+
+
+@pytest.mark.parametrize(
+    ("data", "ties", "coef", "log_likelihood", "information"),
+    [
+        (SET_1, "breslow", np.log((3 + 33**0.5) / 2), -3.8247495, 0.6341681),
+        (SET_1, "efron", np.log(np.roots([1, 0, -23, -30]).max()), -3.3589748, 0.6126319),
+        (SET_2, "breslow", -0.0845261, -9.3870151, 1.5869341),
+        (SET_2, "efron", -0.0211052, -9.1691665, 1.5815121),
+        (SET_3, "breslow", 0.8595574, -32.0210463, None),
+        (SET_3, "efron", 0.8726042, -29.4167846, None),
+    ],
+)
+def test_therneau_data_sets(data, ties, coef, log_likelihood, information):
+    assert first("coef", **data, ties=ties) == pytest.approx(coef, abs=1e-7)
+    assert first("log_likelihood", **data, ties=ties) == pytest.approx(log_likelihood, abs=1e-7)
+    if information:  # With weights, se is the robust one.
+        assert first("se", **data, ties=ties) ** -2 == pytest.approx(information, abs=1e-6)
+
+
+def test_hazard_residuals_and_tests_follow_efron():
+    # fit <- coxph(Surv(time, event) ~ x); basehaz(fit, FALSE); resid(fit); cox.zph(fit)
+    baseline = table(SET_1, "baseline")
+    assert baseline.time.tolist() == [0, 1, 6, 8, 9]
+    assert baseline.cumulative_hazard[2] == pytest.approx(0.3655434)
+    assert cox(**SET_1, output="martingale")[2] == pytest.approx(-0.4383414)
+    assert first("ph_p", **SET_1) == pytest.approx(0.625, abs=1e-3)
+    assert first("se", **SET_1, weight=[1] * 6) == pytest.approx(0.8779174)
+
+
+def test_counts_are_not_weights():
+    assert [first(name, **COLLAPSED) for name in ("coef", "se")] == close([1.41226, 0.5719], 1e-5)
+    assert first("coef", **COLLAPSED, ties="breslow") == pytest.approx(1.18395, abs=1e-5)
+
+
+@pytest.mark.parametrize("late", [False, True])
+def test_lifelines_agrees_where_it_is_right(late):
+    data = subjects(300, seed=1, whole=False)
+    if late:
+        data["entry"] = data["time"] * np.random.default_rng(2).random(300)
+    theirs = CoxPHFitter().fit(
+        pd.DataFrame(data), "time", "event", entry_col="entry" if late else None
+    )
+    terms = table(data, "terms")
+    assert terms.coef.tolist() == close(theirs.params_, 1e-3)
+    assert terms.se.tolist() == close(theirs.standard_errors_, 1e-3)
+    if not late:
+        assert first("concordance", **data) == pytest.approx(theirs.concordance_index_, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("ties", "most", "weighted"), [("efron", 200, True), ("breslow", 9, True), ("exact", 4, False)]
+)
+def test_count_equals_shuffled_rows(ties, most, weighted):
+    random = np.random.default_rng(3)
+    marks = subjects(40) | {"strata": random.integers(0, 2, 40), "entry": np.arange(40) % 2 * 0.5}
+    if weighted:
+        marks["weight"] = random.uniform(0.5, 2, 40)
+    count = random.integers(1, most, 40)
+    events = random.binomial(count, 0.6)
+    del marks["event"]
+    rows = pd.DataFrame(marks).loc[np.repeat(np.arange(40), count)]
+    rows["event"] = np.concatenate([np.arange(c) < e for c, e in zip(count, events, strict=True)])
+    rows = rows.sample(frac=1, random_state=0)
+    marks |= {"count": count, "event_count": events}
+    for output in ("terms", "model", "baseline"):
+        pd.testing.assert_frame_equal(
+            table(marks, output, ties=ties), table(rows, output, ties=ties)
+        )
+    residuals = table(rows, "rows", ties=ties).martingale.groupby(level=0).sum()
+    assert cox(**marks, ties=ties, output="martingale") == close(residuals)
+
+
+def test_huge_counts_are_not_expanded():
+    def scaled(by, output):
+        counts = {name: np.multiply(COLLAPSED[name], by) for name in ("count", "event_count")}
+        return first(output, **COLLAPSED | counts)
+
+    assert scaled(1e11, "coef") == pytest.approx(scaled(1e7, "coef"))
+    assert scaled(1e11, "se") * 100 == pytest.approx(scaled(1e7, "se"))
+
+
+def test_the_scale_of_weights_changes_no_estimate_or_test():
+    data = subjects(80) | {"weight": np.linspace(1, 3, 80)}
+    scaled = data | {"weight": data["weight"] * 1e6}
+    pd.testing.assert_frame_equal(table(data, "terms"), table(scaled, "terms"))
+    assert first("lr_p", **scaled) == pytest.approx(first("lr_p", **data))
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(1e9, 1), (0, 1e-9), (0, 1e9)])
+def test_units_change_nothing(shift, scale):
+    data = subjects(100)
+    moved = data | {"x1": data["x1"] * scale + shift}
+    assert cox(**moved) == close(cox(**data), 1e-5)
+    assert first("z", **moved, term="x1") == pytest.approx(first("z", **data, term="x1"), 1e-5)
+
+
+def test_grouped_tables_equal_separate_ones():
+    parts = [subjects(50 + at, at) | {"strata": np.arange(50 + at) % (1 + at)} for at in range(3)]
+    whole = pd.concat([pd.DataFrame(part).assign(group=at) for at, part in enumerate(parts)])
+    for output in ("terms", "model", "baseline"):
+        expected = pd.concat([table(part, output, horizon=9) for part in parts], ignore_index=True)
+        pd.testing.assert_frame_equal(
+            table(whole, output, horizon=9).drop(columns="group"), expected
+        )
+
+
+def test_held_out_marks_are_scored_and_change_nothing():
+    data, train = subjects(120), np.arange(120) < 80
+    rows = table(data | {"train": train}, "rows", at=5)
+    alone = table({name: values[train] for name, values in data.items()}, "rows", at=5)
+    assert rows.survival[train].tolist() == close(alone.survival)
+    assert rows.martingale[~train].isna().all()
+    time, event, risk = (rows[name][~train].to_numpy() for name in ("time", "event", "risk"))
+    outlives = (time > time[:, None]) | ((time == time[:, None]) & (event == 0))
+    pairs = outlives & (event[:, None] == 1)
+    assert rows.test_concordance[0] == pytest.approx((risk[:, None] > risk)[pairs].mean())
+
+
+def test_new_marks_need_no_time():
+    data = {name: [*values, None] for name, values in SET_1.items()} | {"x1": [*SET_1["x1"], 1]}
+    for output in ("risk", "survival", "median", "rmst"):
+        scores = cox(**data, at=6, output=output)
+        assert scores[6] == scores[0] is not None
+
+
+@pytest.mark.parametrize("strata", [1, 3, 60])
+def test_scores_equal_those_read_from_the_baseline_table(strata):
+    data = subjects(600, whole=False) | {"strata": np.arange(600) % strata}
+    data["time"] = np.minimum(data["time"], 15)
+    data["time"][:strata], data["event"][data["time"] == 15] = 15, 0
+    data["event"][:strata] = 0
+    rows, baseline = table(data, "rows", at=7, horizon=12), table(data, "baseline")
+    for stratum, curve in baseline.groupby("strata"):
+        own, time = rows[rows.strata == stratum], curve.time.to_numpy()
+        curves = curve.survival.to_numpy() ** own.risk.to_numpy()[:, None]
+        np.testing.assert_allclose(own.survival, curves[:, time <= 7][:, -1])
+        np.testing.assert_allclose(own.rmst, curves[:, :-1] @ np.diff(time.clip(0, 12)), rtol=1e-7)
+        median = np.where(curves[:, -1] <= 0.5, time[(curves <= 0.5).argmax(1)], np.nan)
+        np.testing.assert_array_equal(own["median"], median)
+
+
+def test_past_the_follow_up():
+    assert cox(**SET_1, at=10, output="survival") == [0] * 6
+    assert cox(**SET_1, horizon=50, output="rmst") == close(cox(**SET_1, output="rmst"))
+    assert first("survival", **SET_1, at=9) > 0
+    for output, late in (("survival", {"at": 18}), ("rmst", {"horizon": 18})):
+        assert cox(**SET_2, **late, output=output) == [None] * 10
+        assert "survival_model" in first("note", **SET_2, **late)
+
+
+def test_the_default_horizon_is_that_of_km():
+    data = subjects(60) | {"group": np.arange(60) % 3}
+    curves = {name: data[name] for name in ("time", "event", "group")}
+    assert cox(**data, output="horizon") == km(**curves, output="horizon")
+
+
+def test_categories_and_their_baseline():
+    data = subjects(90) | {"x2": ["Basic", "Gold", "Silver"] * 30}
+    terms = table(data, "terms").set_index("term").coef
+    assert terms.index.tolist() == ["x1", "x2=Gold", "x2=Silver"]
+    against_silver = first("coef", **data, term="x2=gold", baseline="x2=Silver")
+    assert against_silver == pytest.approx(terms["x2=Gold"] - terms["x2=Silver"])
+    assert "no such term" in first("note", **data, term="x2=Basic")
+    assert "baseline category" in first("note", **data, baseline="x2=Bronze")
+
+
+@pytest.mark.parametrize(
+    "x2", [[1] * 6, [0.3, 0.1 + 0.2] * 3, ["Gold"] * 6, [1e9 + 3, 1e9] * 3, [False, True] * 3]
+)
+def test_a_constant_or_collinear_term_is_left_out(x2):
+    data = COLLAPSED | {"x2": x2}
+    assert first("coef", **data, term="x1") == pytest.approx(first("coef", **COLLAPSED))
+    assert first("coef", **data, term="x2") is None
+    assert cox(**data) == close(cox(**COLLAPSED))
+    assert "collinear, and so left out: x2" in first("note", **data)
+
+
+def test_a_term_that_is_constant_within_strata_is_left_out():
+    data = subjects(60)
+    assert first("coef", **data, strata=data["x2"], term="x2") is None
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"time": range(1, 7), "x1": [1, 1, 1, 0, 0, 0]},
+        {"time": range(1, 7), "x1": [1, 1, 1, 0, 0, 0], "count": [10**9] * 6},
+        {"time": range(1, 7), "x1": [1, 1, 1, 0, 0, 0], "entry": [0, 0, 1, 0, 2, 2]},
+        {"time": range(1, 7), "x1": range(6)},
+        {"time": range(1, 2001), "x1": range(2000)},
+        SET_1 | {"ties": "exact"},
+    ],
+)
+def test_separation_gives_null_with_a_reason(data):
+    for output in ("coef", "hazard_ratio", "upper", "wald_p", "risk", "survival", "rmst"):
+        assert set(cox(**data, output=output)) == {None}
+    assert any(word in first("note", **data) for word in ("No finite", "keeps growing"))
+
+
+def test_the_exact_likelihood_reaches_its_limit():
+    assert first("log_likelihood", **SET_1, ties="exact") == pytest.approx(-2 * np.log(3))
+
+
+def test_a_category_without_events_leaves_the_other_estimates():
+    data = subjects(200)
+    rare = (data["event"] == 0) & (np.arange(200) < 20)
+    together = data | {"x3": np.where(rare, "rare", "common")}
+    terms = table(together, "terms")
+    expected = table({name: values[~rare] for name, values in data.items()}, "terms")
+    pd.testing.assert_frame_equal(terms[["coef", "se"]][:2], expected[["coef", "se"]])
+    assert np.isnan(terms.coef[2])
+    assert "No finite coefficient for x3=rare" in terms.note[2]
+    assert [risk is None for risk in cox(**together)] == rare.tolist()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ({"event": [0] * 6}, "no events"),
+        ({"train": [False] * 6}, "no training marks"),
+        ({"x1": [4] * 6}, "no variation in x1"),
+        ({"x1": ["a"] * 6}, "no variation in x1"),
+        ({"x1": ["c", "a", "b", "a", "b", "a"], "train": [0, 1, 1, 1, 1, 1]}, "cannot be scored"),
+        ({"time": [1], "event": [1], "x1": [2]}, "Compute Using"),
+    ],
+)
+def test_thin_data_is_explained(arguments, reason):
+    assert first("risk", **SET_1 | arguments) is None
+    assert reason in first("note", **SET_1 | arguments)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (SET_1 | {"x1": None}, "or use km"),
+        (SET_1 | {"x2": range(6), "output": "coef"}, "add term"),
+        (SET_1 | {"term": "x2"}, "no predictor 'x2'"),
+        (SET_1 | {"weight": [1, -1, 1, 1, 1, 1]}, "weight cannot be negative, but it is at mark 2"),
+        (SET_3 | {"ties": "exact"}, "takes no weight"),
+        ({"time": [1] * 101, "x1": range(101), "ties": "exact"}, "at most 100 events"),
+        (COLLAPSED | {"count": [10**9] * 6, "ties": "exact"}, "too many subjects"),
+        ({"time": range(300), "x1": [*map(str, range(300))]}, "past the limit of 250"),
+        (dict.fromkeys(("time", "x1", "group"), range(10_001)), "past the limit of 10,000"),
+    ],
+)
+def test_wrong_formulas_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        cox(**arguments)
