@@ -189,29 +189,36 @@ def categories(name: str, values: Values) -> Categories:
         codes, distinct = pd.factorize(
             values if isinstance(values, pd.Categorical) else as_array(values)
         )
-        labels = _labels(np.asarray(distinct))
+        if (ordered := _sorted_at_once(codes, np.asarray(distinct))) is not None:
+            return ordered
+        labels: list[Any] = [as_label(value) for value in distinct]
     except (TypeError, OverflowError):
         raise InputError(f"{name} must hold one text, number or true/false per mark.") from None
     present = set(labels) - {None}
     texts = sorted(label for label in present if isinstance(label, str))
-    ordered = sorted(present.difference(texts))
-    if texts and ordered and not set(map(label_text, ordered)).isdisjoint(texts):
+    others = sorted(present.difference(texts))
+    if texts and not set(map(label_text, others)).isdisjoint(texts):
         raise InputError(
             f"{name} holds the same value both as text and as a number. Convert it with STR()."
         )
-    ordered += texts
-    rank = {label: code for code, label in enumerate(ordered)}
+    rank = {label: code for code, label in enumerate(others + texts)}
     recode = np.array([*(rank.get(label, -1) for label in labels), -1], np.intp)
-    return Categories(recode[codes], ordered)
+    return Categories(recode[codes], others + texts)
 
 
-def _labels(distinct: np.ndarray) -> list[Any]:
-    if distinct.dtype.kind in "iub":
-        return distinct.tolist()
-    return [
-        value if type(value) is int or (type(value) is str and value.strip()) else as_label(value)
-        for value in distinct
-    ]
+def _sorted_at_once(codes: Ints, distinct: np.ndarray) -> Categories | None:
+    """The usual cases, with no step in Python for each label: IDs have as many labels as marks."""
+    labels = distinct.tolist()
+    types = {*map(type, labels)} if distinct.dtype.kind in "Oiub" else None
+    if types == {str} and all(map(str.strip, labels)):
+        order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+    elif types in ({int}, {bool}):
+        order = np.argsort(np.array(labels))
+    else:
+        return None
+    rank = np.full(len(labels) + 1, -1)
+    rank[order] = np.arange(len(labels))
+    return Categories(rank[codes], distinct[order].tolist())
 
 
 def flags(name: str, values: Values, remedy: str = "") -> Floats:

@@ -4,8 +4,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tabpy_visstat.calls.columns import FLAG_WORDS, Label, as_values, categories, label_text
+from tabpy_visstat.calls.columns import (
+    FLAG_WORDS,
+    Label,
+    as_values,
+    categories,
+    is_null,
+    label_text,
+)
 from tabpy_visstat.calls.errors import InputError, listed, quoted, unknown
+
+PLAIN_TYPES = (str, int, float, bool, type(None))
 
 
 @dataclass(frozen=True)
@@ -38,23 +47,29 @@ class Option:
         return self.parse(values[0])
 
 
-def distinct_values(name: str, given: object) -> list[Label]:
+def distinct_values(name: str, given: Any) -> list[Label]:
     """The values that are not null, in the order in which they first appear."""
-    if type(given) is str:
-        return [given] if given.strip() else []
     values: Any = as_values(given)
     if values is None:
         values = [given]
-    elif isinstance(values, list) and values and values.count(values[0]) == len(values):
+    elif isinstance(values, list) and _is_repeated(values):
         values = values[:1]
-    if len(values) == 1 and type(values[0]) in (int, float, bool) and values[0] == values[0]:
-        return [values[0]]
+    if len(values) == 1 and type(values[0]) in PLAIN_TYPES:
+        return [] if is_null(values[0]) else [values[0]]
     column = categories(name, values)
     return [column.labels[code] for code in dict.fromkeys(column.codes.tolist()) if code >= 0]
 
 
+def _is_repeated(values: list[Any]) -> bool:
+    try:
+        return bool(values) and values.count(values[0]) == len(values)
+    except (TypeError, ValueError):
+        return False
+
+
 def _first_change(name: str, given: Any) -> int:
-    codes = categories(name, given).codes
+    values: Any = as_values(given)
+    codes = categories(name, values).codes
     return int(((codes >= 0) & (codes != codes[codes >= 0][0])).argmax())
 
 

@@ -29,12 +29,14 @@ def python_function(function: Function) -> Callable[..., Any]:
 
 def as_frame(result: ResultTable, table: pd.DataFrame | None) -> pd.DataFrame:
     """Input columns keep their types, and the `rows` table keeps the input's index."""
-    if table is None or not result.keys:
-        return pd.DataFrame(result.results)
-    keys = table.rename(columns=str)[list(result.keys)].iloc[result.source]
-    if not isinstance(result.source, slice):
-        keys = keys.reset_index(drop=True)
-    return pd.concat([keys, pd.DataFrame(result.results, index=keys.index)], axis=1)
+    keys, index = {}, None
+    if table is not None:
+        given = {str(name): column.array for name, column in table.items()}
+        keys = {name: given[name][result.source] for name in result.keys}
+        index = table.index if keys and isinstance(result.source, slice) else None
+    # Copied one by one, as pandas would take twice as long to gather them into one block.
+    columns = {name: values.copy() for name, values in (keys | dict(result.results)).items()}
+    return pd.DataFrame(columns, index=index, copy=False)
 
 
 def _signature(function: Function) -> inspect.Signature:
