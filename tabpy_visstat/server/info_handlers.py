@@ -103,7 +103,7 @@ class Health(Public):
 class Page(Public):
     def get(self) -> None:
         self.set_header("Content-Security-Policy", page.content_security_policy())
-        self.write(page.html(needs_sign_in=self.site.app.has_authentication))
+        self.write(page.html(__version__, needs_sign_in=self.site.app.has_authentication))
 
 
 class FormulaText(Public):

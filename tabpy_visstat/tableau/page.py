@@ -9,7 +9,6 @@ from functools import cache
 from importlib import resources
 from typing import Any
 
-from tabpy_visstat import __version__
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.functions import catalogue
@@ -22,9 +21,9 @@ def _template() -> str:
 
 
 @cache
-def html(needs_sign_in: bool) -> str:
+def html(version: str, needs_sign_in: bool) -> str:
     data = {
-        "version": __version__,
+        "version": version,
         "needsSignIn": needs_sign_in,
         "functions": [_described(function) for function in catalogue()],
     }

@@ -29,7 +29,9 @@ def for_calculated_field(
         "unticked gets its own separate analysis."
     )
     if output.per is not Per.MARK:
-        unticked = f", with {dimensions['group']} unticked" if "group" in dimensions else ""
+        keys = {key for table in function.tables if table.name == "groups" for key in table.keys}
+        apart = [field for name, field in dimensions.items() if name in keys | {"group"}]
+        unticked = f", with {listed(apart)} unticked" if apart else ""
         steps.append(
             "This number repeats on every mark of its group, so bars would stack. If a bar holds "
             "several marks, put a field FIRST() = 0 on Filters, set to True and computed along "

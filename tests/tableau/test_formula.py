@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import pytest
+
+from tabpy_visstat import InputError
+from tabpy_visstat.cli import main
+from tabpy_visstat.functions import catalogue, declaration
+from tabpy_visstat.server.scripts import recognise
+from tabpy_visstat.tableau import FORMS
+from tabpy_visstat.tableau.formula import formula, typed_arguments
+from tests.wire import parse_formula, unquote
+
+
+def generated(name, *words, form=None):
+    return formula(declaration(name), typed_arguments(words), form)
+
+
+def test_a_survival_formula_is_rewritten_to_the_counted_form():
+    assert generated("km", "time=[Days]", "event=[Churned]", "output=Lower").text == (
+        "SCRIPT_REAL(\"r = tabpy.query('visstat_km', time=_arg1, event_count=_arg2, count=_arg3, "
+        "output='lower')\nassert 'response' in r, r['info']\nreturn r['response']\",\n"
+        "MIN([Days]), SUM(INT([Churned])), COUNT([Days]))"
+    )
+
+
+def test_the_model_form_lists_names_then_expressions():
+    assert generated("zscore", "value=Width", "group=[Line]", form="model").text == (
+        'MODEL_EXTENSION_REAL("visstat_zscore", "value", "group", AVG([Width]), ATTR([Line]))'
+    )
+
+
+def test_expressions_and_parameters_are_kept_as_typed():
+    words = ("value=SUM([A]) / SUM([B])", "confidence=[Level]", "output=lower")
+    assert parse_formula(generated("mean_ci", *words).text)[1][1:] == [
+        "SUM([A]) / SUM([B])",
+        "[Level]",
+    ]
+
+
+@pytest.mark.parametrize(("output", "name"), [("n", "SCRIPT_INT"), ("note", "SCRIPT_STR")])
+def test_the_outputs_type_picks_the_tableau_function(output, name):
+    assert parse_formula(generated("zscore", "value=[V]", f"output={output}").text)[0] == name
+
+
+@pytest.mark.parametrize("text", ["O'Brien", 'say "yes" twice', "a\\b", "é\nreturn 1", "007"])
+def test_users_text_stays_text(text):
+    pasted = generated("naive_bayes", "label=[L]", "x1=[X]", f"positive={text}").text
+    script = unquote(parse_formula(pasted)[1][0])
+    assert dict(recognise(script).keywords)["positive"] == text
+
+
+def test_the_steps_cover_detail_compute_using_stacking_and_filters():
+    steps = " ".join(generated("mean_ci", "value=[V]", "group=[G]", "output=mean").steps)
+    assert all(part in steps for part in ("[G] on Detail", "Compute Using", "FIRST() = 0"))
+    steps = " ".join(generated("zscore", "value=[V]", "reference=[Set]").steps)
+    assert "LOOKUP" in steps
+    assert "FIRST" not in steps
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["valu=[V]"], "Did you mean 'value'"),
+        (["value=[Net", "Sales]"], "Put quotes around"),
+        (["value=[V]"], "output is required"),
+        (["value=[V]", "count=[V]", "output=lower"], "count needs sd"),
+        (["value=[V]", "confidence=2", "output=lower"], "confidence must be"),
+        (["value=[V]", "value=[W]"], "twice"),
+    ],
+)
+def test_a_wrong_formula_is_refused_before_it_is_pasted(words, message):
+    with pytest.raises(InputError, match=message):
+        generated("mean_ci", *words)
+
+
+@pytest.mark.parametrize("function", catalogue(), ids=lambda function: function.name)
+def test_every_typical_formula_is_one_that_the_default_server_accepts(function):
+    text = formula(function, function.formula).text
+    script = unquote(parse_formula(text)[1][0]) if text.startswith("SCRIPT_") else text
+    assert recognise(script).endpoint == function.endpoint
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_command_prints_only_the_formula_on_standard_output(capsys, form):
+    assert main(["formula", "zscore", "--as", form, "value=[V]"]) == 0
+    printed = capsys.readouterr()
+    assert printed.out.strip() == generated("zscore", "value=[V]", form=form).text.strip()
+    assert printed.err.startswith("\n1. ")
+
+
+def test_the_command_suggests_a_function(capsys):
+    assert main(["formula", "zscores"]) == 1
+    assert "Did you mean 'zscore'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("words", "too_slow"),
+    [(["--help"], {"numpy"}), (["formula", "cox"], {"scipy.stats", "lifelines", "tabpy"})],
+)
+def test_quick_commands_import_nothing_slow(words, too_slow):
+    command = [sys.executable, "-X", "importtime", "-m", "tabpy_visstat", *words]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert not too_slow & {line.rpartition("|")[2].strip() for line in imports.splitlines()}
