@@ -1,0 +1,1 @@
+"""Builds the example workbooks and their data."""

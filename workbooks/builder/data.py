@@ -1,0 +1,196 @@
+"""The example data: synthetic, except for the Titanic's published counts."""
+
+import csv
+import io
+import math
+import random
+from collections.abc import Iterable
+from datetime import date, timedelta
+from statistics import NormalDist
+from typing import NamedTuple
+
+Row = dict[str, str | int | float | date | None]
+DATATYPES = {str: "string", int: "integer", float: "real", date: "date"}
+
+
+class Csv(NamedTuple):
+    name: str
+    rows: list[Row]
+
+    @property
+    def filename(self) -> str:
+        return f"{self.name}.csv"
+
+    @property
+    def datatypes(self) -> dict[str, str]:
+        return {
+            name: DATATYPES[type(value)]
+            for name in self.rows[0]
+            for row in self.rows
+            if (value := row[name]) is not None
+        }
+
+    def text(self) -> str:
+        text = io.StringIO()
+        writer = csv.DictWriter(text, self.rows[0], lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(self.rows)
+        return text.getvalue()
+
+
+class Draws:
+    """Built on random() alone, the one stream that Python promises never to change."""
+
+    def __init__(self, seed: int) -> None:
+        self.share = random.Random(seed).random
+
+    def normal(self, mean: float, sd: float) -> float:
+        return NormalDist(mean, sd).inv_cdf(self.share())
+
+    def below(self, limit: int) -> int:
+        return int(self.share() * limit)
+
+
+# Each dimension's nominal size and SD, in its own unit.
+THEMES = {
+    "Bore": {"Bore depth": (42, 0.08), "Bore diameter": (18, 0.02), "Bore taper": (0.5, 0.03)},
+    "Finish": {"Coating": (25, 1.5), "Gloss": (70, 4), "Roughness": (1.6, 0.15)},
+    "Flange": {"Flange height": (12, 0.05), "Flange width": (95, 0.2), "Hole pitch": (60, 0.1)},
+    "Shaft": {"Shaft length": (240, 0.4), "Shaft mass": (860, 6), "Shaft runout": (0.2, 0.02)},
+}
+
+
+def parts() -> Csv:
+    """Good parts have a small bore and a high finish; part P30 is off in the other direction."""
+    draws = Draws(1)
+    with_quality = {"Bore": -0.7, "Finish": 0.6, "Flange": 0.0, "Shaft": 0.1}
+    of_last_part = {"Bore": 2.2, "Finish": -1.4, "Flange": 0.3, "Shaft": 0.0}
+    rows: list[Row] = []
+    for number in range(1, 31):
+        quality, finished = draws.normal(0, 1), number <= 27
+        for theme, dimensions in THEMES.items():
+            shift = of_last_part[theme] if number == 30 else with_quality[theme] * quality
+            rows += [
+                {
+                    "Part": f"P{number:02}",
+                    "Finished": int(finished),
+                    "Performance": round(80 + 6 * quality, 1) if finished else None,
+                    "Theme": theme,
+                    "Dimension": dimension,
+                    "Value": round(nominal + sd * draws.normal(shift, 0.75), 3),
+                }
+                for dimension, (nominal, sd) in dimensions.items()
+            ]
+    return Csv("parts", rows)
+
+
+def experiment() -> Csv:
+    """Different people in each condition, each with 5 to 8 trials."""
+    draws = Draws(2)
+    rows: list[Row] = []
+    for number, condition in enumerate(["Control"] * 10 + ["Treatment"] * 12, 1):
+        level = draws.normal(62 if condition == "Control" else 71, 9)
+        for trial in range(1, 6 + draws.below(4)):
+            score = draws.normal(level, 6)
+            rows.append(
+                {
+                    "Participant": f"S{number:02}",
+                    "Condition": condition,
+                    "Trial": trial,
+                    "Score": round(score, 1),
+                    "Correct": int(draws.share() < score / 90),
+                }
+            )
+    return Csv("experiment", rows)
+
+
+def customers() -> Csv:
+    """Monthly intakes, followed to the end of 2025, with proportional Weibull hazards."""
+    draws, last_day = Draws(3), date(2025, 12, 31)
+    log_hazard_ratios = {"Basic": 0.0, "Plus": -0.5, "Premium": -1.1}
+    rows: list[Row] = []
+    for number in range(1, 301):
+        plan = [*log_hazard_ratios][draws.below(3)]
+        age, tickets = 20 + draws.below(50), draws.below(3) + draws.below(3)
+        signed_up = date(2024 + draws.below(2), 1 + draws.below(12), 1)
+        risk = math.exp(log_hazard_ratios[plan] - 0.015 * (age - 45) + 0.25 * (tickets - 2))
+        stays = math.ceil(330 * (-math.log(draws.share()) / risk) ** (1 / 1.2))
+        followed = (last_day - signed_up).days
+        rows.append(
+            {
+                "Customer": f"C{number:03}",
+                "Plan": plan,
+                "Age": age,
+                "Tickets": tickets,
+                "Signed Up": signed_up,
+                "Cancelled": signed_up + timedelta(stays) if stays <= followed else None,
+                "Days": min(stays, followed),
+                "Churned": int(stays <= followed),
+            }
+        )
+    return Csv("customers", rows)
+
+
+# Survived, died and unlabelled, in the training and test sets of Kaggle's Titanic competition.
+TITANIC = {
+    ("First", "Female"): (91, 3, 50),
+    ("First", "Male"): (45, 77, 57),
+    ("Second", "Female"): (70, 6, 30),
+    ("Second", "Male"): (17, 91, 63),
+    ("Third", "Female"): (72, 72, 72),
+    ("Third", "Male"): (47, 300, 146),
+}
+
+
+def titanic() -> Csv:
+    """The counts as rows. A passenger's number is only a row number."""
+    passengers = [
+        (travel_class, sex, survived)
+        for at, survived in enumerate((1, 0, None))
+        for (travel_class, sex), counts in TITANIC.items()
+        for _ in range(counts[at])
+    ]
+    numbered = ((number, *passenger) for number, passenger in enumerate(passengers, 1))
+    return _csv("titanic", ("Passenger", "Class", "Sex", "Survived"), numbered)
+
+
+def agreement() -> Csv:
+    """Two meters that correlate almost perfectly, though A reads high in the middle of the range."""
+    draws = Draws(4)
+    rows = []
+    for number in range(1, 151):
+        place = draws.share()
+        truth, bias = 50 + 450 * place, 36 * place * (1 - place) - 3
+        readings = draws.normal(truth + bias, 1.2), draws.normal(truth, 1.2)
+        rows.append((f"S{number:03}", *(round(reading, 1) for reading in readings)))
+    return _csv("agreement", ("Sample", "Method A", "Method B"), rows)
+
+
+def lineup() -> Csv:
+    """Orders whose profit falls a little with the discount."""
+    draws = Draws(5)
+    rows = []
+    for number in range(1, 41):
+        discount = 30 * draws.share()
+        rows.append((number, round(discount, 1), round(draws.normal(60 - discount, 13), 2)))
+    return _csv("lineup", ("Row ID", "Discount", "Profit"), rows)
+
+
+def panels() -> Csv:
+    """The scaffold that repeats each row of a lineup in every panel."""
+    return Csv("panels", [{"Panel": panel} for panel in range(1, 21)])
+
+
+def picks() -> Csv:
+    """What 30 viewers picked from a lineup whose target was panel 7."""
+    draws = Draws(6)
+    tempting = (3, 3, 3, 12, 12, 16, 16, 1, 9, 19)
+    rows = [
+        (f"V{number:02}", 7 if draws.share() < 0.55 else tempting[draws.below(len(tempting))])
+        for number in range(1, 31)
+    ]
+    return _csv("picks", ("Viewer", "Pick"), rows)
+
+
+def _csv(name: str, header: tuple[str, ...], rows: Iterable[tuple]) -> Csv:
+    return Csv(name, [dict(zip(header, row, strict=True)) for row in rows])
