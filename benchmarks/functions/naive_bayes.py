@@ -12,6 +12,7 @@ from tabpy_visstat import naive_bayes
 PREDICTORS = 5
 # e1071 predicts a row at a time in R, so beyond this it takes minutes and is never the faster.
 MOST_ROWS_PREDICTED_IN_R = 10_000
+FIT_AND_SCORE_IN_R = "predict(naiveBayes(data[-1], data$label, laplace = 1), data[-1], 'raw')"
 
 
 def _continuous(random: np.random.Generator, n: int, classes: int = 2) -> dict[str, Any]:
@@ -61,9 +62,8 @@ def rivals() -> Iterator[Ratio]:
             x = data.drop(columns="label").to_numpy()
             theirs = seconds(partial(_fit_and_score, model, x, columns["label"]))
             yield Ratio(work, f"scikit-learn {model.__name__}", ours, theirs, 2, 5)
-            text = ["label"] if kind == "continuous" else list(data)
-            data[text] = "level " + data[text].astype(str)
-            fit, against = "naiveBayes(data[-1], data$label, laplace = 1)", "e1071::naiveBayes"
             if n <= MOST_ROWS_PREDICTED_IN_R:
-                fit = f"predict({fit}, data[-1], type = 'raw')"
-                yield Ratio(work, against, ours, r_seconds("e1071", fit, data), 2, 5)
+                text = ["label"] if kind == "continuous" else list(data)
+                data[text] = "level " + data[text].astype(str)
+                in_r = r_seconds("e1071", FIT_AND_SCORE_IN_R, data)
+                yield Ratio(work, "e1071::naiveBayes", ours, in_r, 2, 5)

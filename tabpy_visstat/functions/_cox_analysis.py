@@ -101,6 +101,11 @@ class CoxModels(Analysis):
         return self._of_curves(CoxCurves.survival, self.at)
 
     @cached_property
+    def survival_ahead(self) -> Floats:
+        now = self.subjects.time
+        return self._of_curves(CoxCurves.survival, now + self.call["ahead"], now)
+
+    @cached_property
     def median(self) -> Floats:
         return self._of_curves(CoxCurves.median)
 
@@ -244,6 +249,10 @@ class CoxModels(Analysis):
             "Its median is not reached.": np.isnan(self.median),
             "horizon is past the follow-up.": np.isnan(self.rmst),
         }
+        if "ahead" in self.call.given:
+            unknown = np.isnan(self.subjects.time + self.call["ahead"])
+            notes.marks(scored & unknown, "survival_ahead needs both its time and ahead.")
+            past["ahead reaches past the follow-up."] = np.isnan(self.survival_ahead) & ~unknown
         for text, where in past.items():
             notes.marks(scored & where, text)
         notes.marks(scored & np.logical_or.reduce([*past.values()]), EXTRAPOLATE)

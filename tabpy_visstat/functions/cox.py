@@ -33,6 +33,7 @@ from tabpy_visstat.functions._cox_fits import (
 )
 from tabpy_visstat.functions._survival import (
     AT,
+    DURATION,
     ONE_SUBJECT,
     SURVIVAL_COLUMNS,
     SURVIVAL_OPTIONS,
@@ -85,6 +86,9 @@ FUNCTION = Function(
         Column("train", "The marks that the model learns from; by default all.", SET),
         GROUP,
         AT,
+        Column(
+            "ahead", "How far past its own time `survival_ahead` looks.", DURATION, constant=True
+        ),
     ),
     options=(
         *SURVIVAL_OPTIONS,
@@ -106,7 +110,12 @@ FUNCTION = Function(
         per_mark("risk", "The mark's rate of the event, relative to a reference subject's."),
         per_mark("linear_predictor", "The natural log of `risk`."),
         per_mark("survival", "Such a subject's chance of lasting from time 0 to beyond `at`."),
-        per_mark("median", "The time at which that chance falls to one half."),
+        per_mark(
+            "survival_ahead",
+            "The chance that a subject who has lasted to the mark's time lasts `ahead` more.",
+            needs=("ahead",),
+        ),
+        per_mark("median", "The time at which such a subject's `survival` falls to one half."),
         per_mark("rmst", "Such a subject's mean time without the event, up to `horizon`."),
         per_mark("martingale", "A training mark's events minus those that the model expects."),
         _coefficient("coef", "The natural log of the term's hazard ratio."),
@@ -180,6 +189,7 @@ FUNCTION = Function(
             "strata": ["Web"] * 9 + ["Shop"] * 2 + ["Web"] * 3,
             "train": [True] * 11 + [False] * 3,
             "at": 3,
+            "ahead": 1,
             "term": "x1",
         },
     ),

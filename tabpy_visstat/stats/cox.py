@@ -201,8 +201,7 @@ def _maximum(derivatives: Callable[[Floats], Derivatives], x: Floats, null: Deri
         if np.abs(step).max(initial=0) < CONVERGED_STEP:
             return Maximum(coefficients + step, here, np.zeros(len(x), bool), True)
         if step @ here.information @ step < FADED * (step @ null.information @ step):
-            infinite = np.abs(step) > DIVERGING_SHARE * np.abs(step).max()
-            return Maximum(coefficients, here, infinite, True)
+            return Maximum(coefficients, here, _unbounded(step, here, null), True)
         change = step @ x
         # A rare term can ask for a step that would overflow, so the range at most doubles.
         length = shortening * min(1, (LONGEST_FIRST_STEP + np.ptp(linear)) / np.ptp(change))
@@ -217,6 +216,13 @@ def _maximum(derivatives: Callable[[Floats], Derivatives], x: Floats, null: Deri
             continue
         shortening /= 2
     return Maximum(coefficients, here, np.abs(coefficients) == np.abs(coefficients).max(), False)
+
+
+def _unbounded(step: np.ndarray, here: Derivatives, null: Derivatives) -> Bools:
+    """The terms that run to infinity, and those about which nothing is known once they have."""
+    variance, at_start = (np.diag(np.linalg.inv(at.information)) for at in (here, null))
+    moving = np.abs(step) > DIVERGING_SHARE * np.abs(step).max()
+    return moving | (variance * DIVERGING_SHARE > at_start)
 
 
 def _noise(here: Derivatives, null: Derivatives) -> float:

@@ -31,10 +31,16 @@ class CoxCurves:
     def cumulative_hazard(self) -> Floats:
         return self.curves.sets.line.runs.accumulate(np.add, self.hazard)
 
-    def survival(self, strata: Groups, linear: Floats, at: Floats) -> Floats:
-        """Past the follow-up it is 0 if the Kaplan-Meier curve has reached 0, and otherwise NaN."""
+    def survival(
+        self, strata: Groups, linear: Floats, at: Floats, since: Floats | None = None
+    ) -> Floats:
+        """Given survival to `since`, if any. Past the follow-up it is 0 if the Kaplan-Meier curve
+        has reached 0, and otherwise NaN."""
         reading = self.curves.read_at(at, strata)
-        survival = np.exp(-np.exp(np.log(reading.level(self.cumulative_hazard)) + linear))
+        hazard = reading.level(self.cumulative_hazard)
+        if since is not None:
+            hazard -= self.curves.read_at(since, strata).level(self.cumulative_hazard)
+        survival = _survival(np.log(hazard) + linear)
         ended = at > strata.expand(self.curves.follow_up)
         if reading.place is not None:
             ended &= reading.place == AFTER_STEP

@@ -34,7 +34,9 @@ class Events:
         self.subject_weight = self.count * weight
         self.event_weight = sets.rows.events * weight
         self.steps = np.flatnonzero(sets.events)
-        self.step_weight = np.bincount(sets.exit_step, self.event_weight)[self.steps]
+        self.step_weight = Groups(sets.exit_step, sets.events.size).sum(self.event_weight)[
+            self.steps
+        ]
         self.tied = np.flatnonzero(sets.events[self.steps] > (1 if efron else np.inf))
         tie_of_step = np.full(sets.events.size, -1)
         tie_of_step[self.steps[self.tied]] = np.arange(self.tied.size)

@@ -185,6 +185,19 @@ def test_scores_equal_those_read_from_the_baseline_table(strata):
         np.testing.assert_array_equal(own["median"], median)
 
 
+def test_survival_ahead_is_conditional_on_the_time_so_far():
+    data = subjects(100)
+    now, later = (table(data | {"at": data["time"] + by}, "rows").survival for by in (0, 10))
+    np.testing.assert_allclose(table(data, "rows", ahead=10).survival_ahead, later / now)
+    assert first("survival_ahead", **SET_2, ahead=16) is None
+    assert "ahead reaches past the follow-up" in first("note", **SET_2, ahead=16)
+
+
+def test_a_term_that_separation_leaves_without_information_is_null():
+    data = {"time": range(1, 9), "x1": range(8), "x2": [0, 1, 1, 0, 0, 1, 0, 1]}
+    assert first("se", **data, term="x2") is None
+
+
 def test_past_the_follow_up():
     assert cox(**SET_1, at=10, output="survival") == [0] * 6
     assert cox(**SET_1, horizon=50, output="rmst") == close(cox(**SET_1, output="rmst"))
