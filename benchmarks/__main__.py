@@ -8,38 +8,25 @@ import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from benchmarks import round_trip, soak
+from benchmarks import round_trip, soak, survey
 from benchmarks.functions import module
-from benchmarks.timing import Ratio
+from benchmarks.timing import Ratio, figure, print_header, print_row
 from tabpy_visstat.functions import NAMES
 
 
 def report(ratios: Iterable[Ratio], unit: str = "ms", scale: float = 1000) -> bool:
-    print(f"| Work | Against | Ours, {unit} | Theirs, {unit} | Ratio | Required | Aim | Verdict |")
-    print("| --- | --- | --: | --: | --: | --: | --: | --- |")
+    print_header(["Work", "Against", f"Ours, {unit}", f"Theirs, {unit}", "Ratio", "Target", ""])
     met = True
     for work, against, ours, theirs, required, aim in ratios:
-        cells = ["", "", "not installed"]
+        measured, verdict = ["", ""], "not installed"
         if theirs is not None:
             ratio = theirs / ours
             met &= ratio >= required
+            measured = [figure(theirs * scale), figure(ratio)]
             verdict = "aim met" if ratio >= aim else "met" if ratio >= required else "MISSED"
-            cells = [figure(theirs * scale), figure(ratio), verdict]
-        row = [
-            work,
-            against,
-            figure(ours * scale),
-            *cells[:2],
-            f"{required:g}",
-            f"{aim:g}",
-            cells[2],
-        ]
-        print(f"| {' | '.join(row)} |", flush=True)
+        target = f"{required:.2g}, aim {aim:.2g}"
+        print_row([work, against, figure(ours * scale), *measured, target, verdict])
     return met
-
-
-def figure(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.1f}"
 
 
 def _rivals(names: Sequence[str]) -> Iterable[Ratio]:
@@ -47,27 +34,36 @@ def _rivals(names: Sequence[str]) -> Iterable[Ratio]:
         yield from getattr(module(name), "rivals", tuple)()
 
 
-PARTS: dict[str, Callable[[Path, Sequence[str]], bool]] = {
+PARTS: dict[str, Callable[[Path, Sequence[str]], bool | None]] = {
     "round-trip": lambda scratch, names: report(round_trip.speed(scratch)),
     "memory": lambda scratch, names: report(round_trip.memory(scratch), "MB", 2**-20),
     "rivals": lambda scratch, names: report(_rivals(names)),
+    "groups": lambda scratch, names: report(survey.many_groups(scratch, names)),
+    "interfaces": survey.interfaces,
+    "shapes": survey.shapes,
     "soak": lambda scratch, names: soak.soak(scratch),
 }
 
 
-def main() -> int:
+def parse(words: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; default: the first two")
     parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES, metavar="FUNCTION")
-    options = parser.parse_args()
+    options = parser.parse_args(words)
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()}")
+    options.parts = options.parts or list(PARTS)[:2]
+    return options
+
+
+def main() -> int:
+    options = parse()
     print(f"{platform.system()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     met = True
-    for part in options.parts or list(PARTS)[:2]:
+    for part in options.parts:
         print(f"\n## {part}\n", flush=True)
         with tempfile.TemporaryDirectory() as scratch:
-            met &= PARTS[part](Path(scratch), options.only)
+            met &= PARTS[part](Path(scratch), options.only) is not False
     return 0 if met else 1
 
 

@@ -60,3 +60,12 @@ def table_request(function: Function, arguments: Mapping[str, Any]) -> dict[str,
     literals = {name: name for name in columns} | options
     passed = ["table=_arg1", *(f"{name}={value!r}" for name, value in literals.items())]
     return script_request(query_script(function, passed), columns)
+
+
+def wants_table(function: Function, arguments: Mapping[str, Any]) -> bool:
+    return not function.outputs or arguments.get("output") in [t.name for t in function.tables]
+
+
+def request_for(function: Function, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    make = table_request if wants_table(function, arguments) else field_request
+    return make(function, arguments)

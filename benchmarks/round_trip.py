@@ -99,15 +99,8 @@ def _timed(callers: dict[str, Caller], partitions: list[dict[str, bytes]]) -> di
     return {side: float(np.median([turn[side] for turn in turns])) for side in work}
 
 
-def _folders(scratch: Path, name: str) -> tuple[Path, Path]:
-    folders = scratch / f"{name}-ours", scratch / f"{name}-stock"
-    for folder in folders:
-        folder.mkdir()
-    return folders
-
-
 def speed(scratch: Path) -> Iterator[Ratio]:
-    passwords, (here, there) = password_settings(scratch), _folders(scratch, "speed")
+    passwords, here, there = password_settings(scratch), scratch / "ours", scratch / "stock"
     random = np.random.default_rng()
     with visstat_server(here, **passwords) as ours, stock_server(there, **passwords) as stock:
         _deploy_usual_functions(stock)
@@ -138,7 +131,7 @@ def memory(scratch: Path) -> Iterator[Ratio]:
     """Peak resident memory of new servers after one call. macOS does not record it."""
     passwords = password_settings(scratch)
     for job in JOBS if sys.platform != "darwin" else ():
-        here, there = _folders(scratch, job.function)
+        here, there = scratch / "ours", scratch / f"stock-{job.function}"
         bodies = _bodies(job, np.random.default_rng(), SIZES[-1])
         with stock_server(there, **passwords) as stock:
             _deploy_usual_functions(stock)

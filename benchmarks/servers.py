@@ -121,6 +121,7 @@ def clean_environment() -> dict[str, str]:
 @contextmanager
 def _running(words: Sequence[str], folder: Path, settings: Mapping[str, str]) -> Iterator[Server]:
     port = free_port()
+    folder.mkdir(exist_ok=True)
     environment = clean_environment() | {"TABPY_PORT": str(port), **settings}
     with (folder / "output.txt").open("wb") as output:
         process = subprocess.Popen(
@@ -153,7 +154,7 @@ def _running(words: Sequence[str], folder: Path, settings: Mapping[str, str]) ->
 
 
 def _state(folder: Path) -> dict[str, str]:
-    (folder / "state").mkdir(exist_ok=True)
+    (folder / "state").mkdir(parents=True, exist_ok=True)
     return {
         "TABPY_STATE_PATH": str(folder / "state"),
         "TABPY_QUERY_OBJECT_PATH": str(folder / "state" / "query_objects"),

@@ -10,8 +10,8 @@ import numpy as np
 import orjson
 import psutil
 
-from benchmarks.calling import Caller, field_request, split, table_request
-from benchmarks.functions import module
+from benchmarks.calling import Caller, field_request, request_for, split, wants_table
+from benchmarks.functions import first_workload
 from benchmarks.servers import Server, password_settings, visstat_server
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.endpoint import Endpoint
@@ -27,10 +27,9 @@ def _case(function: Function, arguments: dict[str, Any]) -> tuple[bytes, Any]:
     """A request, and the answer that the same call gives in this process."""
     columns, options = split(arguments)
     endpoint = Endpoint(function.name)
-    if function.outputs and options.get("output") not in [table.name for table in function.tables]:
-        return orjson.dumps(field_request(function, arguments)), endpoint(**columns, **options)
-    expected = endpoint(table=columns, **{name: name for name in columns}, **options)
-    return orjson.dumps(table_request(function, arguments)), expected
+    if wants_table(function, arguments):
+        options |= {"table": columns, **{name: name for name in columns}}
+    return orjson.dumps(request_for(function, arguments)), endpoint(**columns | options)
 
 
 def _cases() -> list[tuple[bytes, Any]]:
@@ -38,7 +37,7 @@ def _cases() -> list[tuple[bytes, Any]]:
     generator = np.random.default_rng(0)
     cases = []
     for function in catalogue():
-        workload = next(iter(module(function.name).WORKLOADS.values()))
+        workload = first_workload(function.name)
         for size in [60, 100, 200] * 3 + [40_000] * (function.name in ("zscore", "km")):
             if arguments := workload(generator, size):
                 cases.append(_case(function, arguments))
@@ -78,7 +77,7 @@ def _slowest_small_call(server: Server) -> float:
     generator = np.random.default_rng(1)
 
     def body(name: str, size: int) -> bytes:
-        arguments = next(iter(module(name).WORKLOADS.values()))(generator, size)
+        arguments = first_workload(name)(generator, size) or {}
         rounded = {
             key: np.round(value, 3) if getattr(value, "dtype", None) == np.float64 else value
             for key, value in arguments.items()

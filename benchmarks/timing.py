@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,7 +44,9 @@ class Ratio(NamedTuple):
     aim: float
 
 
-def seconds(work: Callable[[], object], budget: float = BUDGET_SECONDS) -> float:
+def seconds(
+    work: Callable[[], object], budget: float = BUDGET_SECONDS, long: float = LONG_SECONDS
+) -> float:
     """The median time of repeated runs, after one to warm up."""
 
     def once() -> float:
@@ -52,7 +54,7 @@ def seconds(work: Callable[[], object], budget: float = BUDGET_SECONDS) -> float
         work()
         return time.perf_counter() - start
 
-    if (first := once()) > LONG_SECONDS:
+    if (first := once()) > long:
         return first
     runs: list[float] = []
     while len(runs) < FEWEST_RUNS or sum(runs) < budget:
@@ -83,3 +85,16 @@ def r_seconds(package: str, expression: str, data: pd.DataFrame) -> float | None
     if run.returncode:
         raise RuntimeError(run.stderr)
     return float(run.stdout)
+
+
+def figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.1f}"
+
+
+def print_row(cells: Sequence[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def print_header(titles: Sequence[str]) -> None:
+    print_row(titles)
+    print_row(["---"] * len(titles))

@@ -17,3 +17,7 @@ Workload = Callable[[np.random.Generator, int], dict[str, Any] | None]
 
 def module(name: str) -> ModuleType:
     return importlib.import_module(f"{__name__}.{name}")
+
+
+def first_workload(name: str) -> Workload:
+    return next(iter(module(name).WORKLOADS.values()))

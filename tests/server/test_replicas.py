@@ -50,7 +50,6 @@ def test_killing_a_replica_under_load_fails_no_call(tmp_path):
     with ExitStack() as stack:
         replicas = []
         for name in "ab":
-            (tmp_path / name).mkdir()
             replicas.append(stack.enter_context(visstat_server(tmp_path / name, **passwords)))
         front = replace(replicas[0], port=port, settings=passwords | tls_settings(tmp_path))
         config = nginx_config(tmp_path, port, replicas)

@@ -1,0 +1,183 @@
+"""Every function through every interface, and on shapes of data that nothing was tuned for."""
+
+import subprocess
+import sys
+import tracemalloc
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import orjson
+import pandas as pd
+
+import tabpy_visstat
+from benchmarks.calling import Caller, request_for, split, table_request, wants_table
+from benchmarks.functions import first_workload, module
+from benchmarks.servers import deploy_to, stock_server, tls_settings, visstat_server
+from benchmarks.timing import Ratio, figure, print_header, print_row, seconds
+from tabpy_visstat.calls.declaration import GROUP, ROWS, Function
+from tabpy_visstat.functions import declaration
+
+SIZES = (100, 10_000, 1_000_000)
+SHAPE_SIZE = 100_000
+MANY_GROUPS = 10_000
+GROUPED_FUNCTIONS = ("zscore", "mean_ci", "km", "bland_altman")
+ROOMY = {"TABPY_MAX_REQUEST_SIZE_MB": "1000", "TABPY_EVALUATE_TIMEOUT": "300"}
+Arguments = Mapping[str, Any]
+
+
+def _milliseconds(work: Callable[[], object]) -> str:
+    try:
+        return figure(1000 * seconds(work, budget=0.15, long=0.5))
+    except (RuntimeError, tabpy_visstat.InputError) as error:
+        if "visstat_" not in str(error):
+            raise
+        return "refused"
+
+
+def _in_python(function: Function, arguments: Arguments) -> Callable[[], object]:
+    """From lists, or for a table from a DataFrame."""
+    call, (columns, options) = getattr(tabpy_visstat, function.name), split(arguments)
+    if wants_table(function, arguments):
+        return partial(call, table=pd.DataFrame(columns), **{n: n for n in columns}, **options)
+    return partial(call, **columns, **options)
+
+
+def _posted(caller: Caller, request: Arguments, path: str = "/evaluate") -> Callable[[], bytes]:
+    return partial(caller.post, path, caller.body(request))
+
+
+def _floor(request: Arguments, reply: bytes) -> Callable[[], object]:
+    """Decoding the request and encoding the reply, which no server in Python can avoid."""
+    body, result = orjson.dumps(request), orjson.loads(reply)
+    return lambda: (orjson.loads(body), orjson.dumps(result))
+
+
+def _command(function: Function, arguments: Arguments, scratch: Path) -> Callable[[], object]:
+    columns, options = split(arguments)
+    words = [f"{name}={value}" for name, value in ({n: n for n in columns} | options).items()]
+    if columns:
+        pd.DataFrame(columns).to_csv(scratch / "in.csv", index=False)
+        words.insert(0, str(scratch / "in.csv"))
+    command = [sys.executable, "-m", "tabpy_visstat", "run", function.name, *words]
+    command += ["-o", str(scratch / "out.csv")]
+    return partial(subprocess.run, command, check=True, capture_output=True)
+
+
+def _query(function: Function, arguments: Arguments) -> Arguments:
+    columns, options = split(arguments)
+    if wants_table(function, arguments):
+        return {"data": {"table": columns, **{name: name for name in columns}, **options}}
+    return {"data": columns | options}
+
+
+def interfaces(scratch: Path, names: Sequence[str]) -> None:
+    """Milliseconds. The three slowest interfaces are timed on each function's first workload."""
+    with (
+        visstat_server(scratch / "ours", **ROOMY) as server,
+        stock_server(scratch / "stock", **ROOMY) as stock,
+    ):
+        deploy_to(stock)
+        ours, theirs = Caller(server), Caller(stock)
+        columns = ["Python", "Floor", "SCRIPT", "/query", "Table", "On stock", "visstat run"]
+        print_header(["Work", "Marks", *columns])
+        for function in map(declaration, names):
+            for at, (label, workload) in enumerate(module(function.name).WORKLOADS.items()):
+                for size in SIZES:
+                    if (arguments := workload(np.random.default_rng(), size)) is None:
+                        continue
+                    request = request_for(function, arguments)
+                    script = _posted(ours, request)
+                    work = [_in_python(function, arguments), _floor(request, script()), script]
+                    path = f"/query/{function.endpoint}"
+                    work.append(_posted(ours, _query(function, arguments), path))
+                    cells = [*map(_milliseconds, work), "", "", ""]
+                    if at == 0:
+                        tabled = _as_table(function, arguments)
+                        work = [_posted(ours, table_request(function, tabled))]
+                        work += [_posted(theirs, request), _command(function, tabled, scratch)]
+                        cells[-3:] = map(_milliseconds, work)
+                    print_row([f"{function.name}: {label}", f"{size:,}", *cells])
+
+
+def _as_table(function: Function, arguments: Arguments) -> Arguments:
+    if wants_table(function, arguments):
+        return arguments
+    if ROWS.name != function.tables[0].name:
+        # A table of panels takes each row once, where marks repeat it in every panel.
+        first = arguments["panel"] == 1
+        arguments = {
+            name: value[first] if isinstance(value, np.ndarray) else value
+            for name, value in arguments.items()
+            if name != "panel"
+        }
+    return {**arguments, "output": function.tables[0].name}
+
+
+def _with_groups(arguments: Arguments, size: int, groups: int) -> Arguments:
+    labels = np.array([f"Store {at}" for at in range(groups)], object)
+    return {**arguments, "group": np.random.default_rng().choice(labels, size)}
+
+
+def _with_nulls(arguments: Arguments, size: int) -> Arguments:
+    null = np.random.default_rng().random(size) < 0.3
+    return {
+        name: np.where(null, np.array(None), value) if isinstance(value, np.ndarray) else value
+        for name, value in arguments.items()
+    }
+
+
+def _peak_bytes(work: Callable[[], object]) -> int:
+    tracemalloc.start()
+    work()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return peak
+
+
+def shapes(scratch: Path, names: Sequence[str]) -> None:
+    """Round trips in milliseconds, and the growth of time and memory with ten times the marks."""
+    secure = tls_settings(scratch)
+    with (
+        visstat_server(scratch / "plain", **ROOMY) as server,
+        visstat_server(scratch / "tls", **ROOMY, **secure) as tls_server,
+    ):
+        plain = Caller(server)
+        columns = ["Plain", "20 text groups", f"{MANY_GROUPS:,} groups", "30% nulls", "gzip", "TLS"]
+        print_header([f"{SHAPE_SIZE:,} marks", *columns, "Time at 10x", "Memory at 10x"])
+        for function in (declaration(name) for name in names if declaration(name).columns):
+            workload, random = first_workload(function.name), np.random.default_rng()
+            small, large = (workload(random, size) for size in (SHAPE_SIZE, 10 * SHAPE_SIZE))
+            assert small is not None
+            assert large is not None
+            variants: list[Arguments | None] = [small, None, None, _with_nulls(small, SHAPE_SIZE)]
+            if GROUP in function.columns and "group" not in small:
+                variants[1:3] = [_with_groups(small, SHAPE_SIZE, n) for n in (20, MANY_GROUPS)]
+            sent = [(plain, variant) for variant in variants]
+            sent += [(Caller(server, use_gzip=True), small), (Caller(tls_server), small)]
+            cells = [
+                _milliseconds(_posted(caller, request_for(function, variant))) if variant else ""
+                for caller, variant in sent
+            ]
+            less, more = _in_python(function, small), _in_python(function, large)
+            growth = seconds(more, long=1) / seconds(less), _peak_bytes(more) / _peak_bytes(less)
+            print_row([function.name, *cells, *(f"{ratio:.1f}x" for ratio in growth)])
+
+
+def many_groups(scratch: Path, names: Sequence[str]) -> Iterator[Ratio]:
+    """The one group is a column with one label, so that both requests hold as much to read."""
+    size = SIZES[-1]
+    with visstat_server(scratch) as server:
+        for function in (declaration(name) for name in GROUPED_FUNCTIONS if name in names):
+            arguments = first_workload(function.name)(np.random.default_rng(), size)
+            assert arguments is not None
+            pair = [_with_groups(arguments, size, groups) for groups in (MANY_GROUPS, 1)]
+            ways: dict[str, list[Callable[[], object]]] = {
+                "round trip": [_posted(Caller(server), request_for(function, a)) for a in pair],
+                "Python": [_in_python(function, a) for a in pair],
+            }
+            for way, (many, one) in ways.items():
+                work = f"{function.name}, {size:,} marks in {MANY_GROUPS:,} groups, {way}"
+                yield Ratio(work, "one group", seconds(many), seconds(one), 1 / 3, 1 / 1.5)
