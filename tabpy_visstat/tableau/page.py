@@ -53,6 +53,8 @@ def _described(function: Function) -> dict[str, Any]:
             {"name": name, "takes": takes, "default": default, "doc": doc, "choices": choices}
             | {"isPredictor": declared is None}
         )
+    # Those of the typical formula come first: they are the ones that most users fill in.
+    arguments.sort(key=lambda a: not (a["name"] in function.formula or a["isPredictor"]))
     return {
         "name": function.name,
         "topic": function.topic.guide.replace("-", " "),

@@ -1,0 +1,57 @@
+"""The package works outside the checkout, from a wheel and from a git URL."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from tabpy_visstat.functions import NAMES
+from tests.support import ROOT
+
+# The dependencies are already here, so nothing is downloaded.
+OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index", "--quiet"]
+USE_IT = """
+import tabpy_visstat
+from tabpy_visstat.tableau import page
+assert 'installed' in tabpy_visstat.__file__ and page.html('1', False)
+print(tabpy_visstat.zscore(value=[1, 2, 3]), *tabpy_visstat.NAMES)
+"""
+
+
+def run(*words, **more):
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True, **more).stdout
+
+
+def as_wheel(source):
+    run(sys.executable, "-m", "pip", "wheel", *OFFLINE, "--wheel-dir", source / "dist", source)
+    return next((source / "dist").glob("*.whl"))
+
+
+def as_git_url(source):
+    if not shutil.which("git"):
+        pytest.skip("git is not installed")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in (["init"], ["add", "."], [*identity, "commit", "--no-gpg-sign", "-m", "Test"]):
+        run("git", *words, cwd=source)
+    return f"git+{source.as_uri()}"
+
+
+@pytest.mark.parametrize("packaged", [as_wheel, as_git_url])
+def test_an_install_outside_the_checkout(tmp_path, packaged):
+    source, target = tmp_path / "source", tmp_path / "installed"
+    shutil.copytree(
+        ROOT / "tabpy_visstat", source / "tabpy_visstat", ignore=shutil.ignore_patterns("*.pyc")
+    )
+    for name in ("setup.cfg", "pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    run(sys.executable, "-m", "pip", "install", *OFFLINE, "--target", target, packaged(source))
+    outside = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(target)}}
+    assert run(sys.executable, "-c", USE_IT, **outside).split() == [
+        "[-1.0,",
+        "0.0,",
+        "1.0]",
+        *NAMES,
+    ]
+    assert "SCRIPT_REAL" in run(next(target.glob("*/visstat*")), "formula", "km", **outside)
