@@ -27,8 +27,9 @@ SCAFFOLD = ("id", "panel")
 
 
 def _is_quick(call: Call) -> bool:
-    """Whether it draws only the panels that were sent."""
-    return not isinstance(call.wanted, Table) and call.wanted.name != "distance"
+    """A table or a distance draws every panel, however few marks were sent."""
+    draws_all = isinstance(call.wanted, Table) or call.wanted.name == "distance"
+    return not draws_all and call["panels"] <= PANELS.default and call["distribution"] != "poisson"
 
 
 def _numbers_or_categories(name: str, values: Values) -> Floats | Categories:
