@@ -1,17 +1,55 @@
-"""Evaluate the expressions of generated formulas on rows, as Tableau does for each mark."""
+"""Evaluate Tableau's calculations on rows: per row, per mark, and over partitions of marks."""
 
-import re
+import operator
 import statistics
+from dataclasses import dataclass, field
 
-from tests.wire import unquote
+from tests.wire import REPLY_TYPES, evaluate
+from tests.workbooks.syntax import parse
 
-FIELD = r"\[((?:[^\]]|\]\])+)\]"
+SCALARS = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "%": operator.mod,
+    "=": operator.eq,
+    "<>": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "ABS": abs,
+    "INT": int,
+    "STR": str,
+}
+SCALARS_OF_NULLS = {
+    "IF": lambda condition, then, otherwise: then if condition else otherwise,
+    "AND": lambda *both: False if False in both else None if None in both else True,
+    "OR": lambda *both: True if True in both else None if None in both else False,
+}
 AGGREGATES = {
     "AVG": statistics.fmean,
     "MIN": min,
     "SUM": sum,
     "STDEV": lambda values: statistics.stdev(values) if len(values) > 1 else None,
     "ATTR": lambda values: values[0] if len(set(values)) == 1 else None,
+}
+COUNTS = {"COUNT": len, "COUNTD": lambda values: len(set(values))}
+
+
+def _rank_unique(size, values):
+    order = sorted((at for at in range(size) if values[at] is not None), key=lambda at: -values[at])
+    return [order.index(at) + 1 if at in order else None for at in range(size)]
+
+
+WINDOWS = {
+    "FIRST": lambda size: [-at for at in range(size)],
+    "LOOKUP": lambda size, values, offsets: [
+        values[at + step] if 0 <= at + step < size else None for at, step in enumerate(offsets)
+    ],
+    "RANK_UNIQUE": _rank_unique,
+    "WINDOW_SUM": lambda size, values: [sum(filter(None, values))] * size,
 }
 
 
@@ -24,21 +62,81 @@ def marks_of(rows, dimensions):
 
 
 def evaluator(marks):
-    return lambda expression: [_aggregate(expression, rows) for rows in marks]
+    return lambda expression: Calculator().per_mark(parse(expression), marks)
 
 
-def _aggregate(expression, rows):
-    function, inner = re.fullmatch(r"(\w+)\((.*)\)", expression).groups()
-    values = [value for row in rows if (value := _row_value(inner, row)) is not None]
-    if function == "COUNT":
-        return len(values)
-    return AGGREGATES[function](values) if values else None
+@dataclass
+class Calculator:
+    """`formulas` has the calculated fields, parsed, and `sets` each set's dimension and members."""
+
+    formulas: dict = field(default_factory=dict)
+    parameters: dict = field(default_factory=dict)
+    sets: dict = field(default_factory=dict)
+    server: object = None
+
+    def per_row(self, node, rows):
+        if node.kind != "field":
+            return self._combine(node, len(rows), lambda part: self.per_row(part, rows))
+        if node.value in self.sets:
+            dimension, members = self.sets[node.value]
+            return [row[dimension] in members for row in rows]
+        if node.value not in self.formulas:
+            return [row[node.value] for row in rows]
+        return self.per_row(self.formulas[node.value], rows)
+
+    def per_mark(self, node, marks, partitions=None, owner=None):
+        """`partitions` gives the marks' positions, in order, for the table calculation `owner`."""
+        if node.kind == "field":
+            assert node.value in self.formulas, f"{node.value} is not aggregated"
+            return self.per_mark(self.formulas[node.value], marks, partitions, node.value)
+        if node.kind == "call" and node.value in AGGREGATES | COUNTS:
+            return [self._aggregate(node, rows) for rows in marks]
+
+        def values_of(part):
+            return self.per_mark(part, marks, partitions, owner)
+
+        if not is_table_function(node):
+            return self._combine(node, len(marks), values_of)
+        arguments, result = [*map(values_of, node.arguments)], {}
+        for positions in partitions(owner):
+            columns = [[values[at] for at in positions] for values in arguments]
+            if node.value in WINDOWS:
+                values = WINDOWS[node.value](len(positions), *columns)
+            else:
+                values = self._script(node.value, *columns)
+            result.update(zip(positions, values, strict=True))
+        return [result[at] for at in range(len(marks))]
+
+    def _combine(self, node, size, values_of):
+        if node.kind == "constant":
+            return [node.value] * size
+        if node.kind == "parameter":
+            return [self.parameters[node.value]] * size
+        each = zip(*map(values_of, node.arguments), strict=True)
+        if node.value in SCALARS_OF_NULLS:
+            return [SCALARS_OF_NULLS[node.value](*values) for values in each]
+        return [None if None in values else SCALARS[node.value](*values) for values in each]
+
+    def _aggregate(self, node, rows):
+        (inner,) = node.arguments
+        inner = self.formulas.get(inner.value, inner) if inner.kind == "field" else inner
+        if inner[:2] == ("call", "INCLUDE"):
+            dimension, aggregate = inner.arguments
+            values = self.per_mark(aggregate, marks_of(rows, [dimension.value]))
+        else:
+            values = self.per_row(inner, rows)
+        values = [value for value in values if value is not None]
+        if node.value in COUNTS:
+            return COUNTS[node.value](values) if rows else None
+        return AGGREGATES[node.value](values) if values else None
+
+    def _script(self, function, scripts, *columns):
+        answer = evaluate(self.server, scripts[0], *columns)
+        assert answer.status == 200, answer.text
+        declared = REPLY_TYPES[function.removeprefix("SCRIPT_")]
+        assert all(value is None or type(value) is declared for value in answer.json)
+        return answer.json
 
 
-def _row_value(expression, row):
-    if field := re.fullmatch(FIELD, expression):
-        return row[field[1].replace("]]", "]")]
-    if inner := re.fullmatch(r"INT\((.*)\)", expression):
-        value = _row_value(inner[1], row)
-        return None if value is None else int(value)
-    return unquote(expression) if expression.startswith('"') else float(expression)
+def is_table_function(node):
+    return node.kind == "call" and (node.value in WINDOWS or node.value.startswith("SCRIPT_"))

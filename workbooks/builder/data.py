@@ -52,7 +52,7 @@ class Draws:
 
 
 # Each dimension's nominal size and SD, in its own unit.
-THEMES = {
+THEMES: dict[str, dict[str, tuple[float, float]]] = {
     "Bore": {"Bore depth": (42, 0.08), "Bore diameter": (18, 0.02), "Bore taper": (0.5, 0.03)},
     "Finish": {"Coating": (25, 1.5), "Gloss": (70, 4), "Roughness": (1.6, 0.15)},
     "Flange": {"Flange height": (12, 0.05), "Flange width": (95, 0.2), "Hole pitch": (60, 0.1)},
@@ -89,7 +89,7 @@ def experiment() -> Csv:
     draws = Draws(2)
     rows: list[Row] = []
     for number, condition in enumerate(["Control"] * 10 + ["Treatment"] * 12, 1):
-        level = draws.normal(62 if condition == "Control" else 71, 9)
+        level = draws.normal(60 if condition == "Control" else 76, 9)
         for trial in range(1, 6 + draws.below(4)):
             score = draws.normal(level, 6)
             rows.append(
@@ -155,7 +155,7 @@ def titanic() -> Csv:
 
 
 def agreement() -> Csv:
-    """Two meters that correlate almost perfectly, though A reads high in the middle of the range."""
+    """Two meters that correlate almost perfectly, though A reads high in mid-range."""
     draws = Draws(4)
     rows = []
     for number in range(1, 151):
@@ -176,9 +176,11 @@ def lineup() -> Csv:
     return _csv("lineup", ("Row ID", "Discount", "Profit"), rows)
 
 
-def panels() -> Csv:
-    """The scaffold that repeats each row of a lineup in every panel."""
-    return Csv("panels", [{"Panel": panel} for panel in range(1, 21)])
+def lineup_scaffold() -> Csv:
+    """Each order once in each of 20 panels."""
+    orders = lineup().rows
+    rows = [order | {"Panel": panel} for panel in range(1, 21) for order in orders]
+    return Csv("lineup_scaffold", rows)
 
 
 def picks() -> Csv:

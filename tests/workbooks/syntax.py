@@ -1,0 +1,92 @@
+"""Parse Tableau's calculation language, as far as our formulas and workbooks use it."""
+
+import re
+from functools import cache
+from typing import Any, NamedTuple
+
+from tests.wire import unquote
+
+NAME = r"\[(?:[^\]]|\]\])+\]"
+TOKEN = re.compile(rf'"(?:[^"]|"")*"|(?:{NAME}\.)?{NAME}|\d+(?:\.\d+)?|\w+|<=|>=|<>|\S')
+LOOSEST_FIRST = [["OR"], ["AND"], ["=", "<>", "<", "<=", ">", ">="], ["+", "-"], ["*", "/", "%"]]
+WORDS = {"TRUE": True, "FALSE": False}
+
+
+class Node(NamedTuple):
+    """A constant, field, parameter or call. Operators, IF and INCLUDE are calls too."""
+
+    kind: str
+    value: Any
+    arguments: tuple = ()
+
+    def walk(self):
+        yield self
+        for argument in self.arguments:
+            yield from argument.walk()
+
+
+@cache
+def parse(formula):
+    parser = _Parser(formula)
+    node = parser.expression()
+    parser.expect("")
+    return node
+
+
+class _Parser:
+    def __init__(self, formula):
+        self.tokens = ["", *reversed(TOKEN.findall(formula))]
+
+    def take(self, *wanted):
+        return self.tokens.pop().upper() if self.tokens[-1].upper() in wanted else None
+
+    def expect(self, wanted):
+        assert self.take(wanted) is not None, f"expected {wanted!r}, not {self.tokens[-1]!r}"
+
+    def before(self, closing):
+        node = self.expression()
+        self.expect(closing)
+        return node
+
+    def expression(self, level=0):
+        if level == len(LOOSEST_FIRST):
+            return self.operand()
+        node = self.expression(level + 1)
+        while operator := self.take(*LOOSEST_FIRST[level]):
+            node = Node("call", operator, (node, self.expression(level + 1)))
+        return node
+
+    def operand(self):
+        if self.take("("):
+            return self.before(")")
+        if self.take("-"):
+            return Node("call", "-", (Node("constant", 0), self.operand()))
+        if self.take("{"):
+            self.expect("INCLUDE")
+            return Node("call", "INCLUDE", (self.before(":"), self.before("}")))
+        if self.take("IF"):
+            condition, then = self.before("THEN"), self.expression()
+            otherwise = self.expression() if self.take("ELSE") else Node("constant", None)
+            self.expect("END")
+            return Node("call", "IF", (condition, then, otherwise))
+        token = self.tokens.pop()
+        return self.call(token.upper()) if self.take("(") else _leaf(token)
+
+    def call(self, function):
+        arguments = []
+        while not self.take(")"):
+            if arguments:
+                self.expect(",")
+            arguments.append(self.expression())
+        return Node("call", function, tuple(arguments))
+
+
+def _leaf(token):
+    if token.startswith("["):
+        name = token.removeprefix("[Parameters].")
+        return Node("field" if name == token else "parameter", name[1:-1].replace("]]", "]"))
+    if token.startswith('"'):
+        return Node("constant", unquote(token))
+    if token.upper() in WORDS:
+        return Node("constant", WORDS[token.upper()])
+    return Node("constant", float(token) if "." in token else int(token))

@@ -1,0 +1,7 @@
+"""Controls and styles that several workbooks use."""
+
+from workbooks.builder.fields import Parameter
+
+CONFIDENCE = Parameter("Confidence", 0.95, choices=(0.8, 0.9, 0.95, 0.99))
+DARK_LINE = {"mark-color": "#333333", "size": "0.3"}
+SMALL_DOTS = {"size": "0.5", "mark-transparency": "180"}

@@ -1,0 +1,126 @@
+"""What a workbook's Data pane holds: data sources, fields, sets and parameters."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from tabpy_visstat.functions import declaration
+from tabpy_visstat.tableau.formula import formula
+from workbooks.builder.data import Csv
+
+Value = str | int | float | bool
+DECIMALS, THOUSANDTHS, PERCENT = "n#,##0.00;-#,##0.00", "n#,##0.000;-#,##0.000", "p0.0%"
+WHOLE, P_VALUE = "n#,##0;-#,##0", "n#,##0.0000;-#,##0.0000"
+SCRIPT_DATATYPES = {"REAL": "real", "INT": "integer", "STR": "string", "BOOL": "boolean"}
+STRING_OR_NAME = re.compile(r'"[^"]*"|(\[Parameters\]\.)?\[([^\]]+)\]')
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    datatype: str
+    formula: str = ""
+    level: Literal["row", "aggregate", "table"] = "row"
+    is_dimension: bool = False
+    number_format: str | None = None
+
+
+@dataclass(frozen=True)
+class Set:
+    name: str
+    dimension: str
+    members: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Takes one of `choices`, or a value in `steps`: from, to and by."""
+
+    name: str
+    value: Value
+    choices: tuple[Value, ...] = ()
+    steps: tuple[float, float, float] | None = None
+
+    def __str__(self) -> str:
+        return f"[Parameters].[{self.name}]"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A CSV file, or with `script` a Table Extension, whose input the file is."""
+
+    name: str
+    csv: Csv | None
+    fields: Mapping[str, Field]
+    sets: tuple[Set, ...] = ()
+    script: str | None = None
+
+    def needed_by(self, names: Iterable[str]) -> set[str]:
+        """These fields and those that they are made from. A set stands for its dimension."""
+        dimensions = {each.name: each.dimension for each in self.sets}
+        needed = set()
+        for name in names:
+            field = self.fields[dimensions.get(name, name)]
+            needed |= {field.name} | self.needed_by(_named_in(field.formula, parameters=False))
+        return needed
+
+    def parameters_of(self, names: Iterable[str]) -> set[str]:
+        formulas = (self.fields[name].formula for name in self.needed_by(names))
+        return {name for text in formulas for name in _named_in(text, parameters=True)}
+
+
+def _named_in(text: str, parameters: bool) -> list[str]:
+    found = STRING_OR_NAME.findall(text)
+    return [name for prefix, name in found if name and bool(prefix) == parameters]
+
+
+def text_file(
+    csv: Csv, *calculated: Field, dimensions: tuple[str, ...] = (), sets: tuple[Set, ...] = ()
+) -> Source:
+    """`dimensions` are the columns of numbers that are not measures."""
+    return Source(csv.name, csv, _fields(csv.datatypes, dimensions, calculated), sets)
+
+
+def table_extension(
+    name: str,
+    function: str,
+    arguments: Mapping[str, str],
+    columns: Mapping[str, str],
+    *calculated: Field,
+    csv: Csv | None = None,
+    dimensions: tuple[str, ...] = (),
+) -> Source:
+    """`columns` has the datatypes of the result's columns that the sheets use."""
+    text = formula(declaration(function), dict(arguments), "table").text
+    return Source(name, csv, _fields(columns, dimensions, calculated), script=text)
+
+
+def _fields(
+    datatypes: Mapping[str, str], dimensions: tuple[str, ...], calculated: Iterable[Field]
+) -> dict[str, Field]:
+    columns = [
+        Field(name, kind, is_dimension=name in dimensions or kind not in ("integer", "real"))
+        for name, kind in datatypes.items()
+    ]
+    return {field.name: field for field in (*columns, *calculated)}
+
+
+class Scripts:
+    """Makes the SCRIPT fields of one analysis, which differ only in their output."""
+
+    def __init__(self, function: str, **arguments: str | Parameter) -> None:
+        self.function = declaration(function)
+        self.arguments = {name: str(value) for name, value in arguments.items()}
+
+    def __call__(self, name: str, output: str, number_format: str | None = None) -> Field:
+        text = formula(self.function, self.arguments | {"output": output}, "script").text
+        datatype = SCRIPT_DATATYPES[text.partition("(")[0].removeprefix("SCRIPT_")]
+        return Field(name, datatype, text, "table", number_format=number_format)
+
+
+def dimension(name: str, datatype: str, text: str) -> Field:
+    return Field(name, datatype, text, is_dimension=True)
+
+
+FIRST_MARK = Field("First Mark", "boolean", "FIRST() = 0", "table")

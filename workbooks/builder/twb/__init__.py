@@ -1,0 +1,1 @@
+"""Writes workbooks as XML, in the form that Tableau Desktop saves."""

@@ -1,0 +1,89 @@
+"""The definitions of fields, sets and parameters, which each sheet that uses them repeats."""
+
+from collections.abc import Iterable
+from xml.etree.ElementTree import Element
+
+from workbooks.builder.fields import Field, Parameter, Set, Value
+from workbooks.builder.twb.elements import element, literal, unless_empty
+
+PARAMETER_DATATYPES = {bool: "boolean", int: "integer", float: "real", str: "string"}
+NUMBERS = ("integer", "real")
+
+
+def discrete_type(datatype: str) -> str:
+    return "nominal" if datatype in ("string", "boolean") else "ordinal"
+
+
+def field_column(field: Field) -> Element:
+    default = element("table-calc", ordering_type="Rows") if field.level == "table" else None
+    calculation = element("calculation", default, class_="tableau", formula=field.formula)
+    is_continuous = field.datatype in NUMBERS and not field.is_dimension
+    return element(
+        "column",
+        calculation if field.formula else None,
+        datatype=field.datatype,
+        default_format=field.number_format,
+        name=f"[{field.name}]",
+        role="dimension" if field.is_dimension else "measure",
+        type="quantitative" if is_continuous else discrete_type(field.datatype),
+    )
+
+
+def parameter_column(parameter: Parameter) -> Element:
+    datatype, value = PARAMETER_DATATYPES[type(parameter.value)], literal(parameter.value)
+    if parameter.steps:
+        least, most, step = parameter.steps
+        domain = element("range", granularity=step, max=most, min=least)
+    else:
+        members = (element("member", value=literal(choice)) for choice in parameter.choices)
+        domain = element("members", *members)
+    return element(
+        "column",
+        element("calculation", class_="tableau", formula=value),
+        domain,
+        caption=parameter.name,
+        datatype=datatype,
+        name=f"[{parameter.name}]",
+        param_domain_type="range" if parameter.steps else "list",
+        role="measure",
+        type="quantitative" if datatype in NUMBERS else "nominal",
+        value=value,
+    )
+
+
+def parameter_dependencies(parameters: Iterable[Parameter]) -> Element | None:
+    columns = map(parameter_column, parameters)
+    return unless_empty("datasource-dependencies", columns, datasource="Parameters")
+
+
+def control_mode(parameter: Parameter) -> str:
+    return "slider" if parameter.steps else "compact"
+
+
+def members_filter(level: str, members: Iterable[Value], **marker: str) -> Element:
+    """Picks members of a dimension, for a set or a filter."""
+    picked = [{"function": "member", "level": level, "member": literal(each)} for each in members]
+    if len(picked) == 1:
+        return element("groupfilter", **picked[0], **marker)
+    parts = (element("groupfilter", **member) for member in picked)
+    return element("groupfilter", *parts, function="union", **marker)
+
+
+def ticked(domain: str) -> dict[str, str]:
+    """How Tableau records that members were ticked in a list."""
+    return {
+        "user_ui_domain": domain,
+        "user_ui_enumeration": "inclusive",
+        "user_ui_marker": "enumerate",
+    }
+
+
+def set_group(members: Set) -> Element:
+    return element(
+        "group",
+        members_filter(f"[{members.dimension}]", members.members, **ticked("database")),
+        caption=members.name,
+        name=f"[{members.name}]",
+        name_style="unqualified",
+        user_ui_builder="filter-group",
+    )

@@ -1,0 +1,166 @@
+"""A data source: a CSV file beside the workbook, or a Table Extension."""
+
+from collections.abc import Mapping
+from xml.etree.ElementTree import Element
+
+from workbooks.builder.data import Csv
+from workbooks.builder.fields import Field, Parameter, Source
+from workbooks.builder.twb.columns import field_column, parameter_dependencies, set_group
+from workbooks.builder.twb.elements import element, identifier, literal
+
+EXTENSION = "tableau-analytics-extension"
+TEXT_TYPES = {"string": 129, "integer": 20, "real": 5, "date": 133}
+EXTENSION_TYPES = {"string": 129, "integer": 3, "real": 131}
+AGGREGATIONS = {"string": "Count", "integer": "Sum", "real": "Sum", "date": "Year"}
+
+
+def source_name(source: Source, kind: str = "federated") -> str:
+    return f"{kind}.{identifier(kind, source.name).hex[:28]}"
+
+
+def datasource(source: Source, parameters: Mapping[str, Parameter]) -> Element:
+    caption = "Table Extension" if source.script else f"{source.name}.csv"
+    object_id = f"{'' if source.script else caption}_{identifier(source.name).hex.upper()}"
+    relation = _relation(source)
+    records = (
+        _record(field, at, relation.attrib["name"], object_id, bool(source.script))
+        for at, field in enumerate(source.fields.values())
+        if not field.formula
+    )
+    content = _extension(source) if source.script else _relation(source)
+    table = element(
+        "object", element("properties", content, context=""), caption=caption, id=object_id
+    )
+    return element(
+        "datasource",
+        element(
+            "connection",
+            element("named-connections", *_connections(source)),
+            relation,
+            element("metadata-records", None if source.script else _capability(caption), *records),
+            class_="federated",
+        ),
+        element("aliases", enabled="yes"),
+        *(field_column(source.fields[name]) for name in sorted(source.fields)),
+        element(
+            "column",
+            caption=caption,
+            datatype="table",
+            name=f"[__tableau_internal_object_id__].[{object_id}]",
+            role="measure",
+            type="quantitative",
+        ),
+        *map(set_group, source.sets),
+        element(
+            "layout", dim_ordering="alphabetic", measure_ordering="alphabetic", show_structure=True
+        ),
+        parameter_dependencies(
+            parameters[name] for name in sorted(source.parameters_of(source.fields))
+        ),
+        element("object-graph", element("objects", table)),
+        caption=source.name,
+        inline=True,
+        name=source_name(source),
+        version="18.1",
+    )
+
+
+def _connections(source: Source) -> list[Element]:
+    def named(kind: str, caption: str, **settings: str) -> Element:
+        connection = element("connection", class_=kind, **settings)
+        name = source_name(source, kind)
+        return element("named-connection", connection, caption=caption, name=name)
+
+    connections = []
+    if csv := source.csv:
+        connections.append(
+            named(
+                "textscan", csv.name, directory=".", filename=csv.filename, password="", server=""
+            )
+        )
+    if source.script:
+        connections.append(named(EXTENSION, EXTENSION, schema="public"))
+    return connections
+
+
+def _relation(source: Source) -> Element:
+    if source.csv and not source.script:
+        columns = (
+            element("column", datatype=datatype, name=name, ordinal=at)
+            for at, (name, datatype) in enumerate(source.csv.datatypes.items())
+        )
+        layout = element(
+            "columns", *columns, character_set="UTF-8", header="yes", locale="en_US", separator=","
+        )
+        return _file_relation(source, source.csv, layout)
+    key = str(identifier(source.name)).upper()
+    return element(
+        "relation",
+        connection=source_name(source, EXTENSION),
+        name=f"Table Extension {key[-8:]}",
+        table=f"[public].[Tableau_1_{key}_1_TableauTempExtSvc]",
+        type="table",
+    )
+
+
+def _file_relation(source: Source, csv: Csv, layout: Element | None = None) -> Element:
+    return element(
+        "relation",
+        layout,
+        connection=source_name(source, "textscan"),
+        name=csv.filename,
+        table=f"[{csv.name}#csv]",
+        type="table",
+    )
+
+
+def _extension(source: Source) -> Element:
+    return element(
+        "analytics-extension-object-node",
+        element("script-code", source.script),
+        element("input", _file_relation(source, source.csv) if source.csv else None),
+        element("output", _relation(source)),
+    )
+
+
+def _capability(table: str) -> Element:
+    settings = {
+        "character-set": "UTF-8",
+        "collation": "en_US",
+        "field-delimiter": ",",
+        "header-row": "true",
+        "locale": "en_US",
+        "single-char": "",
+    }
+    attributes = (
+        element("attribute", literal(value), datatype="string", name=name)
+        for name, value in settings.items()
+    )
+    return element(
+        "metadata-record",
+        element("remote-name"),
+        element("remote-type", "0"),
+        element("parent-name", f"[{table}]"),
+        element("remote-alias"),
+        element("aggregation", "Count"),
+        element("contains-null", "true"),
+        element("attributes", *attributes),
+        class_="capability",
+    )
+
+
+def _record(field: Field, at: int, table: str, object_id: str, from_script: bool) -> Element:
+    parts = {
+        "remote-name": field.name,
+        "remote-type": (EXTENSION_TYPES if from_script else TEXT_TYPES)[field.datatype],
+        "local-name": f"[{field.name}]",
+        "parent-name": f"[{table}]",
+        "remote-alias": field.name,
+        "ordinal": None if from_script else at,
+        "local-type": field.datatype,
+        "aggregation": "None" if from_script else AGGREGATIONS[field.datatype],
+        "contains-null": "true",
+        "object-id": f"[{object_id}]",
+    }
+    children = (element(tag, str(text)) for tag, text in parts.items() if text is not None)
+    return element("metadata-record", *children, class_="column")
