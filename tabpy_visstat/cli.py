@@ -72,11 +72,33 @@ def _parser() -> argparse.ArgumentParser:
     formula.add_argument("arguments", nargs="*", metavar="NAME=VALUE", help='as "time=[Days]"')
     formula.add_argument("--as", dest="form", choices=FORMS, help="default: script")
 
+    _add_run(add("run", _run, "apply a function to a file of data, with no server"))
+
     _add_connection(add("check", _check, "call every function on a server and verify the answers"))
     deploy = add("deploy", _deploy, "deploy every function to a stock server that is running")
     _add_connection(deploy)
     deploy.add_argument("--remove", action="store_true", help="remove the functions instead")
     return parser
+
+
+def _add_run(run: argparse.ArgumentParser) -> None:
+    run.add_argument("function", help=", ".join(NAMES))
+    run.add_argument(
+        "arguments",
+        nargs="*",
+        metavar="FILE NAME=VALUE",
+        help="a CSV file, or - for standard input, then arguments such as time=Days output=curve",
+    )
+    run.add_argument("-o", "--out", metavar="FILE", help="write CSV; - is standard output")
+    run.add_argument("--plot", type=Path, metavar="FILE", help="draw a .png, .svg or .pdf picture")
+    hint = run.add_argument_group("if the file can be read in more than one way").add_argument
+    hint("--encoding", metavar="NAME", help="such as cp1252; default: UTF-8 or UTF-16")
+    hint("--decimal", choices=("point", "comma"), help="the decimal mark")
+    hint("--dates", choices=("dmy", "mdy", "ymd"), help="the order of day, month and year")
+    hint("--null", action="append", default=[], metavar="TEXT", help="a cell that means null")
+    hint("--text", action="append", default=[], metavar="COLUMN", help="a column of categories")
+    hint("--spellings", choices=("merge", "keep"), help="for values such as Gold and gold")
+    hint("--totals", choices=("drop", "keep"), help="for rows marked Total")
 
 
 def _add_connection(parser: argparse.ArgumentParser) -> None:
@@ -110,6 +132,14 @@ def _formula(options: argparse.Namespace) -> None:
     print(pasteable.text.rstrip("\n"), flush=True)
     steps = (f"{at}. {step}" for at, step in enumerate(pasteable.steps, 1))
     print("", *steps, sep="\n", file=sys.stderr)
+
+
+def _run(options: argparse.Namespace) -> None:
+    from tabpy_visstat.files.command import run
+    from tabpy_visstat.files.hints import Hints
+
+    hints = Hints(**{name: getattr(options, name) for name in Hints._fields})
+    run(options.function, options.arguments, options.out, options.plot, hints)
 
 
 def _client(options: argparse.Namespace) -> "Client":

@@ -1,0 +1,1 @@
+"""`visstat run`: a function on a CSV file, with no server."""

@@ -1,0 +1,16 @@
+"""What the user says about a file that can be read in more than one way."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class Hints(NamedTuple):
+    """Each is the command's option of the same name."""
+
+    encoding: str | None = None
+    decimal: str | None = None
+    dates: str | None = None
+    null: Sequence[str] = ()
+    text: Sequence[str] = ()
+    spellings: str | None = None
+    totals: str | None = None

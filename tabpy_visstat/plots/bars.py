@@ -1,0 +1,43 @@
+"""Diverging bars of z-scores, or of their differences."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tabpy_visstat.calls.call import Call
+from tabpy_visstat.calls.tables import Tables
+from tabpy_visstat.plots import _names as names
+from tabpy_visstat.plots import _style as style
+
+
+def draw(tables: Tables) -> Figure:
+    call = tables.call
+    value = names.column(call, "value")
+    if call.function.name == "zscore":
+        z, sources = tables.columns("rows")["z"], np.arange(call.size)
+        title, across = f"Z-scores of {value}", "Standard deviations from the reference"
+    else:
+        z, sources = tables.columns("groups")["difference"], names.sources(tables, "groups")
+        title = f"{names.column(call, 'analysis')} compared with {names.column(call, 'comparison')}"
+        across = f"Difference in the mean z-score of {value}"
+    known = names.drawable(tables, ~np.isnan(z))
+    shown = known[np.argsort(-np.abs(z[known]), kind="stable")[: style.MOST_ROWS]]
+    shown = shown[np.argsort(-z[shown], kind="stable")]
+    figure, axes = style.named_rows(title, [_name(call, row) for row in sources[shown]])
+    colours = np.where(z[shown] < 0, style.ORANGE, style.BLUE)
+    bars = axes.barh(range(shown.size), z[shown], 0.7, color=colours)
+    axes.bar_label(bars, fmt="{:+.2f}", padding=3, fontsize=8)
+    axes.axvline(0, color=style.INK, linewidth=0.8)
+    reach = 1.18 * np.abs(z[shown]).max() or 1
+    axes.set(xlim=(-reach, reach), xlabel=across)
+    style.caption(figure, style.part_shown(shown.size, known.size, "the {} furthest from 0"))
+    return figure
+
+
+def _name(call: Call, row: int) -> str:
+    group = names.label(call, row, "group")
+    if call.function.name != "zscore":
+        return group or "All"
+    # An export starts with the dimension that tells its rows apart.
+    first = next(iter(call.table))
+    own = f"Row {row + 1}" if first in call.column_names.values() else call.table[first][row]
+    return ", ".join(filter(None, (style.plain(own), group)))

@@ -1,0 +1,100 @@
+"""Survival curves with their bands, and the numbers at risk below."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import PercentFormatter
+
+from tabpy_visstat.calls.call import Call
+from tabpy_visstat.calls.tables import Tables
+from tabpy_visstat.plots import _names as names
+from tabpy_visstat.plots import _style as style
+
+MOST_CURVES = 8
+MOST_BANDS = 4
+MOST_CENSORING_MARKS = 60
+# Finer than a picture's dots.
+TIME_STEPS = 2_000
+TITLES = {"km": "Survival", "cox": "Baseline survival", "survival_model": "Modelled survival"}
+
+Curve = dict[str, np.ndarray]
+
+
+def draw(tables: Tables) -> Figure:
+    call, function = tables.call, tables.call.function.name
+    table = "baseline" if function == "cox" else "curve"
+    results, groups = tables.columns(table), call.grouped_by("group", "strata")
+    known = names.drawable(tables, ~np.isnan(results["survival"] + results["time"]))
+    codes = groups.codes[names.sources(tables, table)[known]]
+    chosen, total = names.largest(codes, np.bincount(groups.codes), MOST_CURVES)
+    curves = [{name: v[known[codes == code]] for name, v in results.items()} for code in chosen]
+    labels = [names.label(call, groups.first[code], "group", "strata") or "All" for code in chosen]
+    table_height = 0.3 + 0.2 * len(curves) if function == "km" else 0
+    title = TITLES[function] + names.by(call, "group", "strata")
+    figure = style.new_figure(title, 4.2 + table_height)
+    rows = figure.add_gridspec(2, height_ratios=(3.2, table_height)) if table_height else None
+    axes = style.styled(figure.add_subplot(rows[0]) if rows else figure.add_subplot(), "y")
+    end = max(curve["time"].max() for curve in curves) or 1
+    bands = len(curves) <= MOST_BANDS and "lower" in results
+    lines = [
+        _curve(axes, _thinned(curve, end), colour, function != "survival_model", bands)
+        for curve, colour in zip(curves, style.COLOURS, strict=False)
+    ]
+    axes.set(xlim=(0, 1.02 * end), ylim=(0, 1.02), xlabel=_time(call), ylabel="Without the event")
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    if total > 1:
+        axes.legend(lines, labels, frameon=False, fontsize=9, loc="best")
+    if rows:
+        _risk_table(figure.add_subplot(rows[1]), axes, curves, labels)
+    style.caption(
+        figure,
+        f"Bands are {style.percent(call['confidence'])} confidence intervals." * bands,
+        style.part_shown(len(curves), total, "the largest {} groups"),
+    )
+    return figure
+
+
+def _time(call: Call) -> str:
+    if "start" in call.given:
+        unit = call["unit"].capitalize() if call["start"].are_dates else "Time"
+        return f"{unit} since {names.column(call, 'start')}"
+    return names.column(call, "time") or "Time"
+
+
+def _thinned(curve: Curve, end: float) -> Curve:
+    """The first row, and the last of those that would share a dot."""
+    if curve["time"].size <= TIME_STEPS:
+        return curve
+    kept = np.diff(np.ceil(curve["time"] / end * TIME_STEPS), append=np.inf) > 0
+    return {name: values[kept] for name, values in curve.items()}
+
+
+def _curve(axes: Axes, curve: Curve, colour: str, steps: bool, band: bool) -> Line2D:
+    time, survival = curve["time"], curve["survival"]
+    if band:
+        limits = curve["lower"], curve["upper"]
+        axes.fill_between(
+            time, *limits, step="post" if steps else None, color=colour, alpha=0.16, linewidth=0
+        )
+    if "censored" in curve and (censored := curve["censored"] > 0).sum() <= MOST_CENSORING_MARKS:
+        axes.plot(time[censored], survival[censored], "|", color=colour, markersize=6)
+    drawstyle = "steps-post" if steps else "default"
+    return axes.plot(time, survival, color=colour, linewidth=1.7, drawstyle=drawstyle)[0]
+
+
+def _risk_table(axes: Axes, above: Axes, curves: list[Curve], labels: list[str]) -> None:
+    start, end = above.get_xlim()
+    times = [time for time in above.get_xticks() if start <= time <= end]
+    for row, (curve, colour) in enumerate(zip(curves, style.COLOURS, strict=False)):
+        for time, count in zip(times, _at_risk(curve, times), strict=True):
+            axes.text(time, row, f"{count:,.0f}", ha="center", va="center", size=8.5, color=colour)
+    axes.set(xlim=(start, end), ylim=(len(curves) - 0.5, -0.5), xticks=[], frame_on=False)
+    axes.set_yticks(range(len(curves)), labels)
+    axes.tick_params(length=0, labelsize=9, pad=24)
+    axes.set_title("At risk", loc="left", fontsize=9, color=style.GREY, pad=3)
+
+
+def _at_risk(curve: Curve, times: list[float]) -> np.ndarray:
+    """Those who are still followed at the curve's next row."""
+    return np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], times)]

@@ -1,0 +1,48 @@
+"""A lineup of scatter plots, strips or histograms. It reads only the table that has no answer."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from tabpy_visstat.calls.columns import Categories
+from tabpy_visstat.calls.tables import Tables
+from tabpy_visstat.functions.lineup import REGRESSION_NULLS
+from tabpy_visstat.plots import _names as names
+from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._panels import dot_size, panel_grid
+from tabpy_visstat.stats.arrays import Floats
+
+MOST_POINTS = 40_000
+JITTER = 0.25
+# Shuffling leaves a histogram as it is, so these nulls show against the rows' order.
+SHUFFLES = ("permute", "residual")
+
+
+def draw(tables: Tables) -> Figure:
+    call, results = tables.call, tables.columns("panels")
+    null = "distribution" if call["distribution"] else call["null"]
+    y = results["residual" if null in REGRESSION_NULLS else "y"]
+    names.drawable(tables, ~np.isnan(y))
+    y = y.reshape(call["panels"], -1)
+    if call["x"] is None and null not in SHUFFLES:
+        return _histograms(y)
+    shown = style.sample(y.shape[1], MOST_POINTS // len(y))
+    x = shown.astype(float)
+    if call["x"] is not None:
+        rows = names.sources(tables, "panels")[shown]
+        if isinstance(call["x"], Categories):
+            x = call["x"].codes[rows] + np.random.default_rng(0).uniform(-JITTER, JITTER, rows.size)
+        else:
+            x = call["x"][rows]
+    figure, panels = panel_grid(len(y), x, y[:, shown])
+    for axes, values in zip(panels, y[:, shown], strict=True):
+        axes.scatter(x, values, dot_size(x.size), style.BLUE, alpha=0.7, linewidths=0)
+    return figure
+
+
+def _histograms(y: Floats) -> Figure:
+    edges = np.histogram_bin_edges(y, int(np.clip(2 * np.sqrt(y.shape[1]), 8, 40)))
+    counts = np.array([np.histogram(values, edges)[0] for values in y])
+    figure, panels = panel_grid(len(y), edges, np.append(counts, 0))
+    for axes, heights in zip(panels, counts, strict=True):
+        axes.stairs(heights, edges, fill=True, color=style.BLUE)
+    return figure

@@ -1,0 +1,134 @@
+"""Each picture shows its function's numbers, and no more than it should."""
+
+import io
+
+import matplotlib
+import numpy as np
+import pytest
+from matplotlib.text import Text
+
+from tabpy_visstat import InputError, plots
+from tabpy_visstat.calls.call import read_call
+from tabpy_visstat.calls.tables import Tables
+from tabpy_visstat.cli import main
+from tabpy_visstat.functions import NAMES, declaration
+from tests.examples import examples
+
+RANDOM = np.random.default_rng(0)
+X, Y = RANDOM.normal(size=(2, 3_000))
+
+
+def tables(name, options=None, **columns):
+    arguments = {argument: argument for argument in columns} | (options or {})
+    return Tables(read_call(declaration(name), {"table": columns, **arguments}))
+
+
+def texts(drawing):
+    return [text.get_text() for text in drawing.findobj(Text) if text.get_text()]
+
+
+@pytest.mark.parametrize("example", examples(lambda e: e.function.name in plots.PICTURES))
+def test_every_example_is_drawn_or_refused_with_a_reason(example):
+    try:
+        figure = plots.draw(tables(example.function.name, example.options, **example.columns))
+    except InputError as error:
+        assert "nothing to draw" in str(error) or "needs predictors" in str(error)
+    else:
+        assert all(axes.has_data() or axes.texts for axes in figure.axes)
+
+
+def test_only_the_study_tables_have_no_picture():
+    assert set(NAMES) - set(plots.PICTURES) == {"lineup_design", "lineup_test"}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("SVG", b"<?xml"), ("pdf", b"%PDF")]
+)
+def test_the_command_writes_a_picture_and_changes_no_setting(tmp_path, suffix, start):
+    data, picture = tmp_path / "data.csv", tmp_path / f"picture.{suffix}"
+    data.write_text("V,G\n1,$\\bad{$\n2,$\\bad{$\n3,_b\n5,_b\n")
+    settings = dict(dict.items(matplotlib.rcParams))
+    assert main(["run", "km", str(data), "time=V", "group=G", "--plot", str(picture)]) == 0
+    assert picture.read_bytes().startswith(start)
+    assert dict(dict.items(matplotlib.rcParams)) == settings
+
+
+def test_letters_that_the_font_lacks_get_one_remark():
+    made = tables("mean_ci", value=[1, 2], group=["\u6771\u4eac"] * 2)
+    assert len(plots.save(made, io.BytesIO(), ".png")) == 1
+
+
+def test_null_results_are_refused_with_their_note():
+    with pytest.raises(InputError, match=r"nothing to draw, because the results are null\. \w"):
+        plots.draw(tables("zscore", value=[4, 4, 4]))
+
+
+def test_bars_are_the_z_scores_furthest_from_zero():
+    figure = plots.draw(tables("zscore", value=X))
+    z = (X - X.mean()) / X.std(ddof=1)
+    expected = np.sort(z[np.argsort(np.abs(z))[-40:]])[::-1]
+    assert [bar.get_width() for bar in figure.axes[0].patches] == pytest.approx(expected)
+    assert "Shows the 40 of 3,000 furthest from 0." in texts(figure)
+
+
+def test_interval_bars_span_the_limits():
+    # R: t.test(c(2, 4, 9))$conf.int
+    axes = plots.draw(tables("mean_ci", value=[2, 4, 9])).axes[0]
+    assert axes.collections[0].get_segments()[0][:, 0] == pytest.approx([-3.956686, 13.956686])
+
+
+def test_the_risk_table_counts_those_still_followed():
+    time = np.arange(1, 101)
+    curves, risk = plots.draw(tables("km", time=time, event=time % 2)).axes
+    assert curves.lines[-1].get_ydata()[1] == pytest.approx(0.99)
+    assert len(risk.texts) > 3
+    for count in risk.texts:
+        assert int(count.get_text()) == (time >= count.get_position()[0]).sum()
+
+
+def test_many_groups_and_times_stay_legible():
+    figure = plots.draw(tables("km", time=np.abs(X), group=np.arange(X.size) % 500))
+    assert "Shows the largest 8 of 500 groups." in texts(figure)
+    long = plots.draw(tables("km", time=np.arange(1, 50_001)))
+    assert long.axes[0].lines[-1].get_xdata().size <= 2_001
+
+
+def test_a_forest_plot_has_a_row_for_each_slope_on_a_log_scale():
+    made = tables("cox", time=np.exp(X), x1=Y, x2=np.where(X + Y > 0, "a", "b").tolist())
+    axes = plots.draw(made).axes[0]
+    assert [label.get_text() for label in axes.get_yticklabels()] == ["x1", "x2=b"]
+    assert axes.lines[0].get_xdata() == pytest.approx(made.columns("terms")["hazard_ratio"])
+    assert axes.get_xscale() == "log"
+
+
+def test_the_confusion_matrix_has_actual_classes_in_rows():
+    label, seen = ["a"] * 20 + ["b"] * 10, ["u"] * 23 + ["v"] * 7
+    axes = plots.draw(tables("naive_bayes", label=label, x1=seen)).axes[0]
+    cells = {text.get_position()[::-1]: text.get_text() for text in axes.texts}
+    assert cells == {(0, 0): "20", (0, 1): "0", (1, 0): "3", (1, 1): "7"}
+
+
+def test_the_agreement_plot_labels_its_lines():
+    # The differences 1, 2, 3 have mean 2 and SD 1.
+    figure = plots.draw(tables("bland_altman", a=[2, 4, 7], b=[1, 2, 4]))
+    assert {"Bias 2.00", "Upper 3.96", "Lower 0.0400"} <= set(texts(figure))
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        tables("lineup", {"output": "answer"}, x=X, y=X + Y),
+        tables("lineup", {"null": "rotate"}, x=(X > 0).tolist(), y=Y),
+        tables("lineup", {"distribution": "normal"}, y=Y),
+        tables("two_target_lineup", {"output": "layers"}),
+    ],
+)
+def test_only_their_data_and_numbers_tell_a_lineups_panels_apart(made):
+    figure = plots.draw(made)
+    looks = {
+        (axes.get_xlim(), axes.get_ylim(), len(axes.get_children()), axes.get_facecolor())
+        for axes in figure.axes
+    }
+    assert len(looks) == 1
+    assert set(texts(figure)) == {*map(str, range(1, 21)), "Which panel is the most different?"}
+    assert not {"answer", "statistics"} & made._made.keys()
