@@ -17,8 +17,8 @@ _IN_QUOTES = re.compile(r"""(['"])(.*)\1""")
 def file_and_arguments(
     function: Function, words: Sequence[str]
 ) -> tuple[str | None, dict[str, str]]:
-    first = words[0] if words else "="
-    is_file = "=" not in first or (bool(words) and _exists(first))
+    first = words[0] if words else ""
+    is_file = bool(first) and ("=" not in first or _exists(first))
     if is_file and not function.columns:
         raise InputError(
             f"{function.name} makes its own data, so it takes no file such as {quoted(first)}. "

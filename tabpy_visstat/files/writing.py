@@ -41,8 +41,6 @@ def _same_file(one: Path, other: Path) -> bool:
 def _explaining(target: Path) -> Iterator[None]:
     try:
         yield
-    except BrokenPipeError:
-        raise
     except OSError as error:
         in_use = " If it is open in Excel, close it." * isinstance(error, PermissionError)
         raise InputError(f"cannot write {target}: {error.strerror}.{in_use}") from None
@@ -53,7 +51,7 @@ def replacing(target: Path) -> Iterator[BinaryIO]:
     """A file that takes the place of `target` once it is whole."""
     with _explaining(target):
         if target.exists() and not target.is_file():
-            with target.open("wb") as device:
+            with suppress(BrokenPipeError), target.open("wb") as device:
                 yield device
             return
         real = target.resolve()

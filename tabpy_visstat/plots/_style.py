@@ -88,7 +88,8 @@ def ratio_scale(axes: Axes, which: str) -> None:
     low, high = axis.get_view_interval()
     spread = high / low
     steps = (1, 1.5, 2, 3, 5, 7) if spread < 15 else (1, 2, 5) if spread < 300 else (1,)
-    axis.set_major_locator(MaxNLocator(6) if spread < 3 else LogLocator(subs=steps, numticks=9))
+    even = MaxNLocator(7, steps=[1, 2, 5, 10])
+    axis.set_major_locator(even if spread < 3 else LogLocator(subs=steps, numticks=9))
     axis.set_major_formatter(FuncFormatter(lambda value, at: f"{value:g}"))
     axes.minorticks_off()
 

@@ -34,13 +34,15 @@ def draw(tables: Tables) -> Figure:
         _plot(style.styled(axes), {name: values[rows] for name, values in results.items()})
         axes.set_title(names.label(call, rows[0], "group"), fontsize=10)
         axes.set_xlabel(MEANS.get(call["scale"], "Mean of the two"))
-        axes.set_ylabel(DIFFERENCES[call["scale"]].format(a, b), wrap=True)
         if call["scale"] == "ratio":
             style.ratio_scale(axes, "y")
+    figure.supylabel(DIFFERENCES[call["scale"]].format(a, b), size=10)
+    bands = not np.isnan(results["bias_lower"]).all()
     style.caption(
         figure,
         f"Dashed: {style.percent(call['coverage'])} limits of agreement.",
-        f"Bands: {style.percent(call['confidence'])} confidence intervals. Green: the trend.",
+        f"Bands: {style.percent(call['confidence'])} confidence intervals." * bands,
+        "Green: the trend.",
         style.part_shown(MOST_POINTS, np.bincount(codes).max(), "a sample of {} pairs"),
         style.part_shown(len(chosen), total, "the largest {} groups"),
     )

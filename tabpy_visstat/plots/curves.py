@@ -8,8 +8,11 @@ from matplotlib.ticker import PercentFormatter
 
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.tables import Tables
+from tabpy_visstat.functions.km import KaplanMeier
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.stats.arrays import Floats
+from tabpy_visstat.stats.groups import Groups
 
 MOST_CURVES = 8
 MOST_BANDS = 4
@@ -32,11 +35,12 @@ def draw(tables: Tables) -> Figure:
     labels = [names.label(call, groups.first[code], "group", "strata") or "All" for code in chosen]
     table_height = 0.3 + 0.2 * len(curves) if function == "km" else 0
     title = TITLES[function] + names.by(call, "group", "strata")
-    figure = style.new_figure(title, 4.2 + table_height)
+    label_width = max(0.07 * max(map(len, labels)) - 0.7, 0)
+    figure = style.new_figure(title, 4.2 + table_height, style.WIDTH + label_width)
     rows = figure.add_gridspec(2, height_ratios=(3.2, table_height)) if table_height else None
     axes = style.styled(figure.add_subplot(rows[0]) if rows else figure.add_subplot(), "y")
     end = max(curve["time"].max() for curve in curves) or 1
-    bands = len(curves) <= MOST_BANDS and "lower" in results
+    bands = len(curves) <= MOST_BANDS and not np.isnan(results.get("lower", np.nan)).all()
     lines = [
         _curve(axes, _thinned(curve, end), colour, function != "survival_model", bands)
         for curve, colour in zip(curves, style.COLOURS, strict=False)
@@ -46,7 +50,9 @@ def draw(tables: Tables) -> Figure:
     if total > 1:
         axes.legend(lines, labels, frameon=False, fontsize=9, loc="best")
     if rows:
-        _risk_table(figure.add_subplot(rows[1]), axes, curves, labels)
+        times = np.array([time for time in axes.get_xticks() if 0 <= time <= 1.02 * end])
+        counts = [_at_risk(tables, code, times) for code in chosen]
+        _risk_table(figure.add_subplot(rows[1], xlim=axes.get_xlim()), times, counts, labels)
     style.caption(
         figure,
         f"Bands are {style.percent(call['confidence'])} confidence intervals." * bands,
@@ -83,18 +89,19 @@ def _curve(axes: Axes, curve: Curve, colour: str, steps: bool, band: bool) -> Li
     return axes.plot(time, survival, color=colour, linewidth=1.7, drawstyle=drawstyle)[0]
 
 
-def _risk_table(axes: Axes, above: Axes, curves: list[Curve], labels: list[str]) -> None:
-    start, end = above.get_xlim()
-    times = [time for time in above.get_xticks() if start <= time <= end]
-    for row, (curve, colour) in enumerate(zip(curves, style.COLOURS, strict=False)):
-        for time, count in zip(times, _at_risk(curve, times), strict=True):
+def _risk_table(axes: Axes, times: Floats, counts: list[Floats], labels: list[str]) -> None:
+    for row, (at_risk, colour) in enumerate(zip(counts, style.COLOURS, strict=False)):
+        for time, count in zip(times, at_risk, strict=True):
             axes.text(time, row, f"{count:,.0f}", ha="center", va="center", size=8.5, color=colour)
-    axes.set(xlim=(start, end), ylim=(len(curves) - 0.5, -0.5), xticks=[], frame_on=False)
-    axes.set_yticks(range(len(curves)), labels)
+    axes.set(ylim=(len(labels) - 0.5, -0.5), xticks=[], frame_on=False)
+    axes.set_yticks(range(len(labels)), labels)
     axes.tick_params(length=0, labelsize=9, pad=24)
     axes.set_title("At risk", loc="left", fontsize=9, color=style.GREY, pad=3)
 
 
-def _at_risk(curve: Curve, times: list[float]) -> np.ndarray:
-    """Those who are still followed at the curve's next row."""
-    return np.append(curve["at_risk"], 0)[np.searchsorted(curve["time"], times)]
+def _at_risk(tables: Tables, group: int, times: Floats) -> Floats:
+    """The curve's own rows would not do: subjects may enter between them."""
+    analysis = tables.analysis
+    assert isinstance(analysis, KaplanMeier)
+    groups = Groups(np.full(times.size, group), analysis.groups.size)
+    return np.nan_to_num(analysis.curves.read_at(times, groups).at_risk)

@@ -77,13 +77,20 @@ def test_interval_bars_span_the_limits():
     assert axes.collections[0].get_segments()[0][:, 0] == pytest.approx([-3.956686, 13.956686])
 
 
-def test_the_risk_table_counts_those_still_followed():
-    time = np.arange(1, 101)
-    curves, risk = plots.draw(tables("km", time=time, event=time % 2)).axes
-    assert curves.lines[-1].get_ydata()[1] == pytest.approx(0.99)
+def test_the_risk_table_counts_those_who_have_entered_and_are_still_followed():
+    entry = RANDOM.uniform(1, 60, 100)
+    time = entry + RANDOM.uniform(1, 40, 100)
+    risk = plots.draw(tables("km", time=time, entry=entry)).axes[1]
     assert len(risk.texts) > 3
     for count in risk.texts:
-        assert int(count.get_text()) == (time >= count.get_position()[0]).sum()
+        at = count.get_position()[0]
+        assert int(count.get_text()) == ((entry < at) & (at <= time)).sum()
+
+
+def test_a_curve_steps_down_at_each_event():
+    line = plots.draw(tables("km", time=[1, 2, 3, 4], event=[1, 0, 1, 0])).axes[0].lines[-1]
+    assert line.get_ydata() == pytest.approx([1, 3 / 4, 3 / 4, 3 / 8, 3 / 8])
+    assert line.get_drawstyle() == "steps-post"
 
 
 def test_many_groups_and_times_stay_legible():
