@@ -28,7 +28,8 @@ SMALL_BODY = MEGABYTE // 2
 LARGEST_BODIES_HELD = 4
 # A refused body is read and dropped, or the client would see a reset in place of the reason.
 MOST_BYTES_DROPPED = 512 * MEGABYTE
-TRANSFER_SECONDS = 300
+UPLOAD_SECONDS = 300
+SECONDS_PER_MEGABYTE = 30
 
 
 @stream_request_body
@@ -50,15 +51,20 @@ class CallHandler(Gate):
         elif self.request.method == "OPTIONS":
             self.write({})
             self._drop_body()
-        elif self.site.stopping:
+        elif self.site.stopping and not self.serves_running_scripts():
             self._refuse(503, "The server is stopping. Try again in a moment.")
         elif not self.gone:
             self.site.active_calls.add(self)
-            self._make_room(int(declared) if declared.isdecimal() and len(declared) < 20 else 0)
+            if declared.isdecimal() and len(declared) < 20:
+                self._refuse_if_too_large(int(declared))
+
+    def serves_running_scripts(self) -> bool:
+        return False
 
     def data_received(self, chunk: bytes) -> Awaitable[None] | None:
-        if not self.refused:
-            self._make_room(len(self.request.body) + len(chunk))
+        size = len(self.request.body) + len(chunk)
+        if not (self.refused or self._refuse_if_too_large(size) or self._hold(size)):
+            self._refuse(503, BUSY)
         if self.refused:
             self.dropped += len(chunk)
             if self.dropped > MOST_BYTES_DROPPED:
@@ -69,23 +75,24 @@ class CallHandler(Gate):
         is_gzip = "X-Consumed-Content-Encoding" in self.request.headers
         return asyncio.sleep(0) if is_gzip else None
 
-    def _make_room(self, size: int) -> None:
-        limit = self.max_request_size
-        if size > limit:
+    def _refuse_if_too_large(self, size: int) -> bool:
+        if size > self.max_request_size:
             self._refuse(
                 413,
-                f"The request is past the limit of {limit // MEGABYTE} MB, uncompressed. Send "
-                "fewer marks, or ask the server's admin to raise TABPY_MAX_REQUEST_SIZE_MB.",
+                f"The request is past the limit of {self.max_request_size // MEGABYTE} MB, "
+                "uncompressed. Send fewer marks, or ask the server's admin to raise "
+                "TABPY_MAX_REQUEST_SIZE_MB.",
             )
-        elif size > max(self.held, SMALL_BODY):
-            if self.site.held_bytes - self.held + size > LARGEST_BODIES_HELD * limit:
-                self._refuse(503, BUSY)
-            else:
-                self._hold(size)
+        return self.refused
 
-    def _hold(self, size: int) -> None:
-        self.site.held_bytes += size - self.held
-        self.held = size
+    def _hold(self, size: int) -> bool:
+        """Take room for a large body or reply, if others have left enough."""
+        size = size if size > SMALL_BODY else 0
+        others = self.site.held_bytes - self.held
+        if size and others and others + size > LARGEST_BODIES_HELD * self.max_request_size:
+            return False
+        self.site.held_bytes, self.held = others + size, size
+        return True
 
     def _refuse(self, status: int, text: str) -> None:
         self._start(refusal(status, text))
@@ -97,7 +104,10 @@ class CallHandler(Gate):
         self.refused = True
         self._release()
         self.set_header("Content-Length", sum(map(len, self._write_buffer)))
-        self.flush()
+        if "Expect" in self.request.headers:
+            self.finish()  # That client has not begun to send.
+        else:
+            self.flush()
 
     def _start(self, reply: Reply) -> None:
         self.reply = reply
@@ -123,19 +133,19 @@ class CallHandler(Gate):
         return outcome is not Handoff.TO_TABPY
 
     async def send(self, reply: Reply) -> None:
+        if not self._hold(len(reply.body)):
+            reply = refusal(503, BUSY)
         self._start(reply._replace(body=b""))
         if len(reply.body) <= MEGABYTE:
             self.finish(bytes(reply.body))
             return
-        self._hold(len(reply.body))
         self.set_header("Content-Length", len(reply.body))
         view = memoryview(reply.body)
         with suppress(StreamClosedError, TimeoutError):
-            async with asyncio.timeout(TRANSFER_SECONDS):
-                for start in range(0, len(view), MEGABYTE):
-                    self.write(bytes(view[start : start + MEGABYTE]))
-                    await self.flush()
-                    await asyncio.sleep(0)
+            for start in range(0, len(view), MEGABYTE):
+                self.write(bytes(view[start : start + MEGABYTE]))
+                await asyncio.wait_for(self.flush(), SECONDS_PER_MEGABYTE)
+                await asyncio.sleep(0)
             return
         self.request.connection.stream.close()
         self._release()
@@ -161,6 +171,8 @@ class CallHandler(Gate):
 
 
 class Evaluate(CallHandler, handlers.EvaluationPlaneHandler):
+    SUPPORTED_METHODS = ("POST", "OPTIONS")
+
     def initialize(self, site: Site, **stock: Any) -> None:
         super().initialize(site, executor=site.script_threads)
 
@@ -175,16 +187,24 @@ class Evaluate(CallHandler, handlers.EvaluationPlaneHandler):
             return
         is_foreign = self.site.allow_scripts and b"visstat" not in self.request.body
         if is_foreign or not await self.answer(None):
+            self.reply = self.reply._replace(function="script")
             await super().post()
 
 
 class Query(CallHandler, handlers.QueryPlaneHandler):
+    SUPPORTED_METHODS = ("GET", "POST", "OPTIONS")
+
+    def serves_running_scripts(self) -> bool:
+        """A script's tabpy.query arrives here as a new request."""
+        return self.site.allow_scripts and bool(self.site.active_calls)
+
     async def post(self, endpoint: str) -> None:
         if self.refused:
             return
         if endpoint in ENDPOINTS:
             await self.answer(endpoint)
         elif endpoint in self.deployed_functions():
+            self.reply = self.reply._replace(function=ascii(endpoint))
             await super().post(endpoint)
         else:
             await self.send(refusal(404, unknown_endpoint(endpoint), endpoint))

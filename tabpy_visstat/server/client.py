@@ -19,7 +19,10 @@ TIMEOUT_SECONDS = (5, 120)
 class Client:
     def __init__(self, url: str, username: str | None, ca_bundle: Path | None) -> None:
         self.url = (url if "://" in url else f"http://{url}").rstrip("/")
-        parts = urlsplit(self.url)
+        try:
+            parts = urlsplit(self.url)
+        except ValueError:
+            raise InputError("--url must look like http://localhost:9004.") from None
         if parts.username is not None:
             raise InputError(
                 f"leave the user out of --url: use --username and {PASSWORD_VARIABLE}."

@@ -7,8 +7,8 @@ from tabpy_visstat.server.site import Site
 from tabpy_visstat.server.stock import StockHandler
 
 FROM_A_WEB_PAGE = (
-    "Requests from web pages are refused, unless Access-Control-Allow-Origin in TabPy's state.ini "
-    "names that page's origin."
+    "Requests from web pages are refused, unless Access-Control-Allow-Origin in the state.ini of "
+    "TABPY_STATE_PATH names that page's origin."
 )
 
 
@@ -22,6 +22,9 @@ class Gate(StockHandler):
     async def prepare(self) -> None:
         if not await self.admits():
             self.finish()
+
+    def options(self, *path: str) -> None:
+        self.write({})
 
     async def admits(self) -> bool:
         """If not, the refusal has been written."""

@@ -10,6 +10,8 @@ from tornado.web import GZipContentEncoding
 
 from tabpy_visstat.calls.errors import InputError
 
+LOCALHOST = "127.0.0.1"
+ANSWER_ON_LOCALHOST = {LOCALHOST, "0.0.0.0"}
 NEEDS_AUTHENTICATION = """\
 listening on {host} would let anyone on the network call this server, so it needs a password:
   tabpy-user add -u tableau -p YOUR_PASSWORD -f passwords.txt
@@ -31,8 +33,11 @@ def listen(host: str, port: int, has_authentication: bool) -> list[socket.socket
     """Bind the host's addresses. Beyond this machine, only with authentication."""
     try:
         found = socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM)
-        if not has_authentication and not all(is_loopback(str(at[4][0])) for at in found):
+        addresses = {str(at[4][0]) for at in found}
+        if not has_authentication and not all(map(is_loopback, addresses)):
             raise InputError(NEEDS_AUTHENTICATION.format(host=host))
+        if addresses & ANSWER_ON_LOCALHOST and _answers_on_localhost(port):
+            raise OSError(errno.EADDRINUSE, "in use")
         return bind_sockets(port, host)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
@@ -41,6 +46,20 @@ def listen(host: str, port: int, has_authentication: bool) -> list[socket.socket
                 f"Stop that program, or add --port {port + 1}."
             ) from None
         raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}.") from None
+
+
+def _answers_on_localhost(port: int) -> bool:
+    """Windows and macOS would let us bind beside a TabPy that listens on every interface."""
+    with socket.socket() as probe:
+        probe.settimeout(0.1)
+        return port > 0 and probe.connect_ex((LOCALHOST, port)) == 0
+
+
+def missing_loopback(sockets: list[socket.socket]) -> list[socket.socket]:
+    """A script's tabpy.query always calls localhost, whichever address the server was given."""
+    if any(bound.getsockname()[0] in ANSWER_ON_LOCALHOST for bound in sockets):
+        return []
+    return listen(LOCALHOST, sockets[0].getsockname()[1], has_authentication=False)
 
 
 class CheapGzip(GZipContentEncoding):

@@ -101,7 +101,7 @@ def _is_quick(call: Call) -> bool:
 
 def _read_request(job: Job, body: bytes | bytearray) -> tuple[str | None, dict[str, Any], Any]:
     """The endpoint (None for Tableau's connection test) and its named and positional arguments."""
-    request = _parse(body)
+    request = _parse(body, from_script=job.allow_scripts and job.endpoint is not None)
     data = request.get("data")
     if job.endpoint is not None:
         if isinstance(data, list):
@@ -129,18 +129,17 @@ def unknown_endpoint(name: str) -> str:
     return f"On this server {unknown('function', name, ENDPOINTS)}"
 
 
-def _parse(body: bytes | bytearray) -> dict[str, Any]:
+def _parse(body: bytes | bytearray, from_script: bool) -> dict[str, Any]:
     if _may_be_too_complex(body) and _may_be_too_complex(JSON_STRING.sub(b"", body)):
         raise NotOurs(
             f"The request is past the limit of {MOST_CONTAINERS:,} lists or {MOST_VALUES:,} "
             "values. Send fewer fields or marks, each field as one flat list."
         )
     try:
-        request = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
-        raise NotOurs(
-            f"The request is not valid JSON, or is nested over 1,024 deep, at byte {error.pos}."
-        ) from None
+        # A script's tabpy.query writes Python's NaN, which orjson rightly refuses.
+        request = json.loads(body) if from_script and b"NaN" in body else orjson.loads(body)
+    except (ValueError, RecursionError):
+        raise NotOurs("The request is not valid JSON, or is nested over 1,024 deep.") from None
     if not isinstance(request, dict):
         raise NotOurs("The request must be a JSON object.")
     return request

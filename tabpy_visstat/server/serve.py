@@ -24,7 +24,7 @@ from tabpy_visstat.server.logins import Logins
 from tabpy_visstat.server.replies import warm_up
 from tabpy_visstat.server.site import Site
 from tabpy_visstat.server.stock import StockApp
-from tabpy_visstat.server.workers import Workers
+from tabpy_visstat.server.workers import STOP_SIGNALS, Workers
 
 ROUTES = {
     "/evaluate": call_handlers.Evaluate,
@@ -75,6 +75,8 @@ async def _run(app: StockApp, host: str, port: int | None, workers: int, scripts
     port = _port(app.settings["port"] if port is None else port)
     sockets = network.listen(host, port, app.has_authentication)
     app.settings["port"] = port = sockets[0].getsockname()[1]
+    if scripts:
+        sockets += network.missing_loopback(sockets)
     timeout = app.settings["evaluate_timeout"]
     site = Site(
         app=app,
@@ -97,18 +99,18 @@ async def _run(app: StockApp, host: str, port: int | None, workers: int, scripts
             chunk_size=call_handlers.MEGABYTE,
             # Only the call handlers take more, and only from those they have admitted.
             max_body_size=call_handlers.MEGABYTE,
-            body_timeout=call_handlers.TRANSFER_SECONDS,
+            body_timeout=call_handlers.UPLOAD_SECONDS,
         )
         server.add_sockets(sockets)
         print(_banner(site, host), flush=True)
         # Polling, because on Windows a signal does not wake the loop.
         while not site.stopping:
             await asyncio.sleep(POLL_SECONDS)
-        server.stop()
         # A call may wait for a worker as long as it may then run.
         deadline = time.monotonic() + 2 * timeout + 5
         while site.active_calls and time.monotonic() < deadline:
             await asyncio.sleep(POLL_SECONDS)
+        server.stop()
         await asyncio.sleep(POLL_SECONDS)
         await server.close_all_connections()
     finally:
@@ -147,9 +149,8 @@ def _stop_on_signals(site: Site) -> None:
             site.active_calls.clear()
         site.stopping = True
 
-    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), stop)
+    for number in STOP_SIGNALS:
+        signal.signal(number, stop)
 
 
 def _abandon_running_scripts() -> None:

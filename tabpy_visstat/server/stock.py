@@ -29,7 +29,8 @@ __all__ = [
 ]
 
 DEFAULT_CONFIG = Path(tabpy.__file__).parent / "tabpy_server" / "common" / "default.conf"
-# These log arguments, results or the text of errors, at every level.
+# These log arguments, results or the text of errors at every level. Only failures to load a
+# deployed function are let through.
 LOGGERS_OF_DATA = (
     "tabpy.tabpy_server.handlers.base_handler",
     "tabpy.tabpy_server.psws.python_service",
@@ -53,7 +54,7 @@ class StockApp(TabPyApp):
         self.asked_for_arrow = False
         logging.getLogger("tabpy").setLevel(logging.WARNING)
         for name in LOGGERS_OF_DATA:
-            logging.getLogger(name).disabled = True
+            logging.getLogger(name).addFilter(lambda record: record.funcName == "_load_object")
         # TabPy leaves an oversized body unread, so that it is then parsed as another request.
         HTTP1Connection._read_body = HTTP1Connection.original_read_body  # type: ignore
         with _one_spelling_of_each_variable():

@@ -10,10 +10,11 @@ import os
 import signal
 import socket
 import struct
+import sys
 import threading
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import threadpoolctl
 
@@ -22,6 +23,7 @@ from tabpy_visstat.server.replies import Handoff, Job, Reply, refusal, reply_to,
 LENGTH = struct.Struct("!Q")
 SOCKET_BUFFER = 4 << 20
 WAITING_PER_WORKER = 16
+STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGBREAK")]
 BUSY = "The server is too busy to take this call. Try again in a moment."
 
 _channel: socket.socket
@@ -31,13 +33,25 @@ def _start_worker(channel: socket.socket) -> None:
     global _channel
     _channel = channel
     # Ctrl-C and service managers signal every process. The server decides when a worker stops.
-    for name in ("SIGINT", "SIGTERM", "SIGBREAK"):
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), signal.SIG_IGN)
+    for number in STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     warm_up()
     # The workers already fill the cores.
     threadpoolctl.threadpool_limits(1)
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """A process started now inherits the mask, so Ctrl-C cannot interrupt its imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _exit_with_parent() -> None:
@@ -64,7 +78,8 @@ class Worker:
                     end.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, SOCKET_BUFFER)
             spawn = multiprocessing.get_context("spawn")
             self._pool = ProcessPoolExecutor(1, spawn, _start_worker, (theirs,))
-            self._pid = self._pool.submit(os.getpid)
+            with _signals_held():
+                self._pid = self._pool.submit(os.getpid)
         self._channel.setblocking(False)
 
     def started(self) -> Awaitable[int]:

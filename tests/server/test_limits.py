@@ -1,8 +1,9 @@
 """Input past a limit gets a clear refusal, and costs the server little memory."""
 
 import gzip
+import json
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import psutil
 import pytest
@@ -78,19 +79,46 @@ def test_brackets_in_text_are_not_lists(capped):
     assert len(send(capped, "POST", "/query/visstat_zscore", body).json["response"]) == 30_000
 
 
-def test_large_uploads_past_the_memory_budget_get_a_503(capped):
-    declared = {"Content-Length": str(100 * MEGABYTE)}
+def test_uploads_and_unread_replies_past_the_memory_budget_get_a_503(tmp_path):
+    def large_call():
+        return evaluate(server, ZSCORE, [1.5] * 150_000)
 
-    def upload():
-        connection = capped.connection()
-        connection.request("POST", "/evaluate", None, declared)
+    def stalled_upload():
+        connection = server.connection()
+        connection.request("POST", "/evaluate", b" " * (MEGABYTE - 1), {"Content-Length": MEGABYTE})
         return connection
 
-    stalled = [upload() for _ in range(4)]
-    assert evaluate(capped, ZSCORE, [1, 2, 3]).status == 200
-    with closing(upload()) as fifth:
-        refused = fifth.getresponse()
-        assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
-    for connection in stalled:
-        connection.close()
-    eventually(lambda: evaluate(capped, ZSCORE, [1.5] * 200_000).status == 200)
+    def unread_reply():
+        connection = server.connection()
+        body = {"data": {"table": {"v": list(range(100_000))}, "value": "v"}}
+        connection.request("POST", "/query/visstat_mean_ci", json.dumps(body))
+        return connection
+
+    with visstat_server(tmp_path, TABPY_MAX_REQUEST_SIZE_MB="1") as server:
+        for stall in (stalled_upload, unread_reply):
+            with ExitStack() as stalled:
+                for _ in range(12):
+                    stalled.enter_context(closing(stall()))
+                    if (answer := large_call()).status != 200:
+                        break
+                assert (answer.status, answer.headers["Retry-After"]) == (503, "1")
+                assert evaluate(server, ZSCORE, [1, 2, 3]).status == 200
+            eventually(lambda: large_call().status == 200)
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("HEAD", "/evaluate", 405),
+        ("PUT", "/query/visstat_km", 405),
+        ("OPTIONS", "/endpoints/x", 200),
+    ],
+)
+def test_other_methods(capped, method, path, status):
+    assert send(capped, method, path).status == status
+
+
+def test_very_many_names_are_refused_before_they_are_looked_up(capped):
+    table = {f"c{at}": [] for at in range(1000)}
+    body = {"data": {"table": table, "time": "c0", "predictors": "C1," * 2000}}
+    assert "at most 100 predictors" in send(capped, "POST", "/query/visstat_cox", body).text

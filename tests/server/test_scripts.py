@@ -2,6 +2,7 @@
 
 import json
 import random
+import sys
 
 import pytest
 from tabpy.tabpy_tools.client import Client
@@ -87,6 +88,7 @@ def test_uploads_are_off_by_default(server, change):
         "import numpy as np\nreturn (np.array(_arg1) * 2).tolist()",
         "return [float('nan')] * len(_arg1)",
         "return [z + 1 for z in " + CALL.format("_arg1") + "]",
+        "return list(" + CALL.format("_arg1 + [float('nan')]") + ")",
         "raise ValueError('my own message')",
         "return tabpy.query('absent', _arg1)['response']",
     ],
@@ -129,6 +131,15 @@ def test_an_origin_named_in_tabpys_state_is_let_in(tmp_path):
             answer = send(server, method, "/stats/query/visstat_zscore", body, WEB_PAGE)
             assert answer.headers["Access-Control-Allow-Origin"] == WEB_PAGE["Origin"]
         assert answer.json["response"] == [-1, 0, 1]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM")
+def test_a_running_script_can_still_query_while_the_server_stops(tmp_path):
+    script = "import os, time\nos.kill(os.getpid(), 15)\ntime.sleep(0.3)\nreturn " + CALL
+    with visstat_server(tmp_path, "--allow-scripts") as server:
+        assert evaluate(server, script.format("_arg1"), [1, 2, 3]).json == [-1, 0, 1]
+        assert server.process.wait(60) == 0
+        assert "function=script" in server.output()
 
 
 def test_an_endless_script_times_out_and_does_not_hold_up_the_exit(tmp_path):

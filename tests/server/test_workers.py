@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from benchmarks.servers import visstat_server
-from tests.wire import evaluate, eventually
+from tests.wire import evaluate, eventually, send
 
 ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
@@ -93,8 +93,8 @@ def test_a_signal_lets_running_calls_finish(stalled, number):
     # A terminal or a service manager signals the workers too.
     for process in (server.process, worker):
         process.send_signal(number)
-    sockets = psutil.Process(server.process.pid).net_connections
-    eventually(lambda: all(each.status != psutil.CONN_LISTEN for each in sockets("tcp")))
+    eventually(lambda: send(server, "GET", "/health").status == 503)
+    assert evaluate(server, ZSCORE, [1, 2, 3]).status == 503
     worker.resume()
     assert call.result().status == 200
     assert server.process.wait(60) == 0
