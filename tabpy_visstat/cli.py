@@ -120,14 +120,15 @@ def _serve(options: argparse.Namespace) -> None:
 
 
 def _formula(options: argparse.Namespace) -> None:
-    from tabpy_visstat.tableau.formula import formula, typed_arguments
+    from tabpy_visstat.tableau.formula import formula, typed_arguments, typical_arguments
 
     function = declaration(options.function)
     typed = typed_arguments(options.arguments)
     if not typed:
-        words = " ".join(f'"{name}={value}"' for name, value in function.formula.items())
+        typed = dict(typical_arguments(function, options.form))
+        words = " ".join(f'"{name}={value}"' for name, value in typed.items())
         print(f"An example: visstat formula {function.name} {words}\n", file=sys.stderr)
-    pasteable = formula(function, typed or function.formula, options.form)
+    pasteable = formula(function, typed, options.form)
     # The steps go to standard error, so that standard output is only what is to be pasted.
     print(pasteable.text.rstrip("\n"), flush=True)
     steps = (f"{at}. {step}" for at, step in enumerate(pasteable.steps, 1))

@@ -94,6 +94,7 @@ def made_up_columns(names, literals):
             "as_of": "2021-01-01",
             "entry": 0,
             "count": 2,
+            "rows": 2,
             "id": row,
             "label": sorted(words)[row % len(words)] if "positive" in literals else row % 2,
             "event": literals.get("event_value", 1) if row % 3 else 0,

@@ -13,8 +13,8 @@ from tabpy_visstat.calls import names, options
 from tabpy_visstat.calls.columns import Values, as_values, label_text
 from tabpy_visstat.calls.declaration import Column, Function, Output, Table
 from tabpy_visstat.calls.errors import InputError, quoted
-from tabpy_visstat.calls.limits import MOST_MARKS
-from tabpy_visstat.calls.predictors import Predictor, read_predictors
+from tabpy_visstat.calls.limits import MOST_COLUMNS, MOST_MARKS
+from tabpy_visstat.calls.predictors import Predictor, read_predictors, refuse_too_many
 from tabpy_visstat.stats.groups import Groups
 
 OUTPUT = options.Option("output", "The result to return.", "an output or a table", label_text)
@@ -138,6 +138,8 @@ def _read_table(given: object) -> dict[str, Values]:
             "table must hold named columns, as _arg1 does in a Table Extension. "
             "In a calculated field leave it out and pass each field as its own argument."
         )
+    if len(given.keys()) > MOST_COLUMNS:
+        raise InputError(f"the table is past the limit of {MOST_COLUMNS:,} columns. Send fewer.")
     table: dict[str, Values] = {}
     for name, column in given.items():
         values = as_values(column)
@@ -155,6 +157,9 @@ def _column_names(
     predictors: Sequence[str] | None,
     table: Mapping[str, Values],
 ) -> dict[str, str]:
+    numbered = [int(name[1:]) for name in arguments if names.is_predictor(function, name)]
+    listed = names.split_names(predictors or (), table)
+    refuse_too_many(len(numbered) + len(listed))
     column_names = {}
     for argument, name in arguments.items():
         if _may_be_constant(function, argument) and _is_constant(name, table):
@@ -162,10 +167,14 @@ def _column_names(
         if not isinstance(name, str):
             raise InputError(f"with a table, {argument} must be the name of one of its columns.")
         column_names[argument] = names.match_name(f"column for {argument} called", name, table)
-    numbered = [int(name[1:]) for name in arguments if names.is_predictor(function, name)]
-    listed = names.split_names(predictors or (), table)
     for number, name in enumerate(listed, max(numbered, default=0) + 1):
         column_names[f"x{number}"] = names.match_name("column for predictors called", name, table)
+    for summary in ("count", "sd"):
+        if summary in column_names and column_names[summary] == column_names.get("value"):
+            raise InputError(
+                f"{summary} names the same column as value. A table has the rows themselves, so "
+                "leave out count and sd, unless its columns hold them."
+            )
     return column_names
 
 

@@ -231,7 +231,7 @@ def flags(name: str, values: Values, remedy: str = "") -> Floats:
     refuse_where(
         (result != 0) & (result != 1) & ~np.isnan(result),
         f"{name} must be true/false or 0/1, but {{mark}} holds another value. "
-        + (remedy or "Pass a set, or a comparison such as [Status] = 'Yes'."),
+        + (remedy or "Pass a set, or a comparison such as ATTR([Status] = 'Yes')."),
     )
     return result
 
@@ -247,5 +247,6 @@ def refuse_missing_else(name: str, value: Floats, otherwise_complete: Bools) -> 
         refuse_where(
             np.isnan(value) & otherwise_complete,
             f"{name} is null at {{mark}} and is never false or 0. If null means no, add ELSE 0 to "
-            "its calculation (or wrap it in ZN); if it means unknown, filter those rows out.",
+            "its calculation (or wrap it in ZN); if it means unknown, filter those rows out. "
+            "If the field holds text such as Yes and No, compare it with the word for yes.",
         )

@@ -48,7 +48,7 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
 
 def unknown(what: str, word: object, choices: Iterable[str]) -> str:
     """Say that `word` is not one of the choices, and suggest the nearest."""
-    by_lower_case = {choice.lower(): choice for choice in choices}
+    by_lower_case = {choice[:LONGEST_QUOTE].lower(): choice for choice in choices}
     text = f"there is no {what} {quoted(word)}."
     near = difflib.get_close_matches(str(word)[:LONGEST_QUOTE].lower(), by_lower_case, n=1)
     if near:

@@ -1,6 +1,7 @@
 """Limits on every call. Those of a single function stand beside its declaration."""
 
 MOST_MARKS = 5_000_000
+MOST_COLUMNS = 2_000
 MOST_PREDICTORS = 100
 MOST_TERMS = 250
 MOST_DESIGN_CELLS = 100_000_000

@@ -13,6 +13,7 @@ from tabpy_visstat.calls.columns import (
     label_text,
 )
 from tabpy_visstat.calls.errors import InputError, listed, quoted, unknown
+from tabpy_visstat.calls.limits import MOST_PREDICTORS
 
 PLAIN_TYPES = (str, int, float, bool, type(None))
 
@@ -37,6 +38,8 @@ class Option:
         if not values:
             return None
         if self.many:
+            if len(values) > MOST_PREDICTORS:
+                raise InputError(f"{self.name} takes at most {MOST_PREDICTORS} values.")
             return self.parse(values)
         if len(values) > 1:
             raise InputError(

@@ -36,14 +36,18 @@ def read_predictors(
     given: Mapping[str, tuple[str, Values]], categorical: Iterable[str] | None
 ) -> list[Predictor]:
     """`given` maps each argument (x1, x2, ...) to its name and values."""
-    if len(given) > MOST_PREDICTORS:
-        raise InputError(f"at most {MOST_PREDICTORS} predictors are allowed, not {len(given)}.")
+    refuse_too_many(len(given))
     aliases = _aliases([(argument, name) for argument, (name, _) in given.items()])
     forced = _positions(aliases, categorical or ())
     return [
         Predictor(argument, name, (categories if at in forced else _by_type)(name, values))
         for at, (argument, (name, values)) in enumerate(given.items())
     ]
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MOST_PREDICTORS:
+        raise InputError(f"at most {MOST_PREDICTORS} predictors are allowed, not {count:,}.")
 
 
 def predictors_named(predictors: Sequence[Predictor], texts: Iterable[str]) -> set[int]:
@@ -58,7 +62,9 @@ def _aliases(pairs: Sequence[tuple[str, str]]) -> dict[str, int]:
 
 
 def _positions(aliases: Mapping[str, int], texts: Iterable[str]) -> set[int]:
-    return {aliases[match_name("predictor", name, aliases)] for name in split_names(texts, aliases)}
+    named = dict.fromkeys(split_names(texts, aliases))
+    refuse_too_many(len(named))
+    return {aliases[match_name("predictor", name, aliases)] for name in named}
 
 
 def _by_type(name: str, values: Values) -> Floats | Categories:

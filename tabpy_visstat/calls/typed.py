@@ -15,13 +15,20 @@ def bare_field(text: str) -> str | None:
     return f"[{text}]" if _PLAIN_NAME.fullmatch(text) and not is_number(text) else None
 
 
+def fields_in(text: str) -> list[str]:
+    return _BARE_FIELD.findall(text)
+
+
 def is_expression(text: str) -> bool:
     """Whether an option's text is for Tableau to evaluate, such as a parameter."""
     return re.search(_FIELD, text) is not None
 
 
 def is_number(text: str) -> bool:
-    return re.fullmatch(r"-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?", text.strip()) is not None
+    return (
+        re.fullmatch(r"-?(?:(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?|\.[0-9]+)", text.strip())
+        is not None
+    )
 
 
 def tableau_string(text: str) -> str:

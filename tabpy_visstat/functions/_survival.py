@@ -1,6 +1,6 @@
 """The time and event arguments that every survival function takes, and their one reader."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ from tabpy_visstat.stats.timeline import TOLERANCE
 
 DURATION = Kind("numbers, 0 or more", columns.non_negative, "MIN({})")
 INSTANT = Kind("dates or numbers", instants, "MIN({})", "string")
+# A date left at Year mixes many days in a mark. ATTR then gives null, where MIN would hide it.
+START = replace(INSTANT, aggregate="ATTR({})")
 # How to read a status depends on event_value, so the reader below does it.
 STATUS = Kind("true/false or 0/1, or any values", lambda name, raw: raw, "ATTR({})", "boolean")
 
@@ -35,7 +37,7 @@ SURVIVAL_COLUMNS = (
     Column("event", "Whether the mark's one subject had the event. Omitted, all did.", STATUS),
     Column("event_count", "How many of the mark's subjects had the event.", TALLY),
     Column("count", "How many subjects the mark stands for.", ROW_COUNT),
-    Column("start", "With `end`, in place of `time`: when follow-up began.", INSTANT),
+    Column("start", "With `end`, in place of `time`: when follow-up began.", START),
     Column("end", "When follow-up ended. Null means that it still goes on.", INSTANT),
     Column(
         "as_of",
@@ -82,6 +84,8 @@ SURVIVAL_RULES = (
     Rule(lambda given: not given & {"time", "start"}, "pass either time, or start and end."),
 )
 ONE_SUBJECT = "one subject, such as a customer or a machine"
+# Well below the tolerance within which times are tied.
+HARMLESS_NOISE = 1e-10
 
 
 @dataclass(frozen=True)
@@ -228,7 +232,12 @@ def _time_from_ends(call: Call, found: _Findings) -> tuple[Floats, Bools]:
 
 def _since_start(call: Call, moment: Floats) -> Floats:
     start: Instants = call["start"]
-    return (moment - start.values) / (SECONDS_IN[call["unit"]] if start.are_dates else 1)
+    elapsed = moment - start.values
+    # Fractions of a large start, such as seconds since 1970, carry noise that would split ties.
+    noise = 4 * np.spacing(np.fmax.reduce(np.abs(start.values)))
+    if HARMLESS_NOISE < noise < 0.1:
+        elapsed = elapsed.round(int(-np.log10(noise)))
+    return elapsed / (SECONDS_IN[call["unit"]] if start.are_dates else 1)
 
 
 def _like_start(call: Call, name: str) -> Floats:

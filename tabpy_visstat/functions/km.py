@@ -145,6 +145,8 @@ class KaplanMeier(Analysis):
 
     def _explain_summaries(self, notes: Notes) -> None:
         fitted, reached = self.n > 0, ~np.isnan(self.median)
+        if "event_count" in self.call.given and not self.sets.events.any():
+            notes.groups(fitted, "No subject has the event; check the test in event_count.")
         notes.groups(fitted & ~reached, "The median is not reached: the curve stays above 0.5.")
         notes.groups(
             reached & np.isnan(self.median_limit(LOWER) + self.median_limit(UPPER)),

@@ -1,12 +1,14 @@
 """Confidence intervals for a proportion."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis, Notes
 from tabpy_visstat.calls.call import Call
-from tabpy_visstat.calls.columns import refuse_missing_else
+from tabpy_visstat.calls.columns import Values, counts, flags, refuse_missing_else
 from tabpy_visstat.calls.declaration import (
     GROUP,
     GROUPS,
@@ -19,7 +21,7 @@ from tabpy_visstat.calls.declaration import (
     Topic,
     per_group,
 )
-from tabpy_visstat.calls.errors import refuse_where
+from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.calls.options import CONFIDENCE, choice
 from tabpy_visstat.calls.typed import bare_field
 from tabpy_visstat.stats.arrays import Floats
@@ -47,7 +49,7 @@ class Proportions(Analysis):
             )
         refuse_where(successes > count, f"successes {too_many}")
         if call["count"] is not None or not self.null["successes"].all():
-            _refuse_hidden_failures(successes, count)
+            _refuse_hidden_failures(successes, count, call["rows"])
         rows = selection(successes <= count)
         groups = self.groups.take(rows)
         self.successes, self.n = groups.sum(successes[rows]), groups.sum(count[rows])
@@ -71,17 +73,29 @@ class Proportions(Analysis):
             notes.groups(self.n == 1, "One trial says little about a proportion.")
 
 
-def _refuse_hidden_failures(successes: Floats, count: Floats) -> None:
+def _refuse_hidden_failures(successes: Floats, count: Floats, rows: Floats | None) -> None:
     """Without ELSE, a mark of failures has null successes, and the same field's COUNT is 0."""
     only_successes = (successes > 0).any() and not (successes < count).any()
+    if only_successes and rows is not None:
+        successes = np.where(rows > count, np.nan, successes)
     refuse_missing_else("successes", successes, count >= 0 if only_successes else count > 0)
+
+
+def _tallies_or_flags(name: str, values: Values) -> Floats:
+    """Like any flag, true and false may arrive as text."""
+    try:
+        return counts(name, values)
+    except InputError:
+        with suppress(InputError):
+            return flags(name, values)
+        raise
 
 
 def _counted(arguments: Formula) -> Formula:
     """SUM with COUNT is right whether a mark is one trial or many."""
     if "count" in arguments or not bare_field(arguments.get("successes", "")):
         return arguments
-    return {**arguments, "count": arguments["successes"]}
+    return {**arguments, "count": arguments["successes"], "rows": "SUM(1)"}
 
 
 FUNCTION = Function(
@@ -100,8 +114,14 @@ FUNCTION = Function(
     """,
     analysis=Proportions,
     columns=(
-        Column("successes", "The mark's successes; without `count`, true or false.", TALLY, True),
+        Column(
+            "successes",
+            "The mark's successes; without `count`, true or false.",
+            replace(TALLY, read=_tallies_or_flags),
+            True,
+        ),
         Column("count", "The mark's number of trials; by default 1.", ROW_COUNT),
+        Column("rows", "The mark's rows, nulls too. It only reveals a missing ELSE 0.", ROW_COUNT),
         GROUP,
     ),
     options=(CONFIDENCE, choice("method", "How the limits are found.", *METHODS)),

@@ -1,3 +1,4 @@
 """Text made from declarations: formulas, Prep scripts, the reference and the browser page."""
 
-FORMS = ("script", "model", "table", "prep")
+TABLE_FORMS = ("table", "prep")
+FORMS = ("script", "model", *TABLE_FORMS)

@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 from tabpy_visstat.calls import names
 from tabpy_visstat.calls.call import speaking_as
-from tabpy_visstat.calls.declaration import CATEGORY, Column, Formula, Function, Output
+from tabpy_visstat.calls.declaration import Formula, Function, Output, Per
 from tabpy_visstat.calls.errors import InputError, quoted, unknown
-from tabpy_visstat.calls.options import Option
-from tabpy_visstat.calls.typed import bare_field, is_expression, is_number, tableau_string
-from tabpy_visstat.tableau import FORMS, steps
+from tabpy_visstat.calls.typed import tableau_string
+from tabpy_visstat.tableau import FORMS, TABLE_FORMS, arguments, steps
 
 TABLEAU_TYPES = {float: "REAL", int: "INT", str: "STR", bool: "BOOL"}
 
@@ -36,7 +35,7 @@ class Pasteable(NamedTuple):
 
 def typed_arguments(words: Iterable[str]) -> dict[str, str]:
     """Read words such as time=[Days]."""
-    arguments: dict[str, str] = {}
+    typed: dict[str, str] = {}
     for word in words:
         name, equals, value = word.partition("=")
         name = name.strip().lower()
@@ -45,10 +44,16 @@ def typed_arguments(words: Iterable[str]) -> dict[str, str]:
                 f"{quoted(word)} is not of the form name=value. Put quotes around an argument "
                 'that holds a space, as in "time=[Days Active]".'
             )
-        if name in arguments:
+        if name in typed:
             raise InputError(f"{quoted(name)} is given twice.")
-        arguments[name] = value.strip()
-    return arguments
+        typed[name] = value.strip()
+    return typed
+
+
+def typical_arguments(function: Function, form: str | None) -> Formula:
+    """The declaration's example. Its output is a column of every table form's default table."""
+    kept = [name for name in function.formula if name != "output" or form not in TABLE_FORMS]
+    return {name: function.formula[name] for name in kept}
 
 
 def formula(function: Function, typed: Formula, form: str | None = None) -> Pasteable:
@@ -63,63 +68,33 @@ def formula(function: Function, typed: Formula, form: str | None = None) -> Past
             form = "table" if is_table else "script"
         if form not in FORMS:
             raise InputError(unknown("form", form, FORMS))
-        if form in ("table", "prep"):
+        if form in TABLE_FORMS:
             return _table_script(function, typed, form)
         if not function.outputs:
             raise InputError("this function returns only tables. Choose the table or prep form.")
         return _calculated_field(function, typed, form)
 
 
-def query_script(function: Function, arguments: Iterable[str]) -> str:
+def query_script(function: Function, passed: Iterable[str]) -> str:
     """The script that shows our error on a stock TabPy too, where ['response'] alone hides it."""
-    call = ", ".join([repr(function.endpoint), *arguments])
+    call = ", ".join([repr(function.endpoint), *passed])
     return f"r = tabpy.query({call})\nassert 'response' in r, r['info']\nreturn r['response']"
 
 
 def _calculated_field(function: Function, typed: Formula, form: str) -> Pasteable:
-    typed = _numbered_predictors(function, typed)
-    arguments = function.rewrite(typed)
-    given = names.checked_names(function, arguments)
-    output = names.choose_output(function, arguments.get("output"), given)
-    expressions: dict[str, str] = {}
-    literals: dict[str, Any] = {}
-    dimensions: dict[str, str] = {}
-    for name, text in arguments.items():
-        declared = function.arguments.get(name)
-        if name == "output":
-            literals[name] = output.name
-        elif isinstance(declared, Option):
-            if is_expression(text):
-                expressions[name] = text
-            else:
-                literals[name] = _literal(declared, text)
-        elif isinstance(declared, Column) and declared.constant and is_number(text):
-            literals[name] = _number(text)
-        elif isinstance(declared, Column) and declared.constant and text[:1].isdigit():
-            literals[name] = text
-        else:
-            kind = declared.kind if declared else CATEGORY
-            field = bare_field(text)
-            expressions[name] = kind.aggregate.format(field) if field else text
-            if field and kind.is_dimension and not (declared and declared.constant):
-                dimensions[name] = field
+    typed, expressions, literals = arguments.for_calculated_field(function, typed)
+    given = names.checked_names(function, typed)
+    output = names.choose_output(function, typed.get("output"), given)
+    if output.per is Per.TERM and "term" not in given and "x2" in given:
+        raise InputError(f"output {quoted(output.name)} describes one term, so add term=x1, say.")
+    fields = {name: typed[name] for name in expressions}
     if output.like in expressions:
         expressions[output.like] = f"STR({expressions[output.like]})"
     write = _script_formula if form == "script" else _model_formula
     return Pasteable(
         write(function, output, expressions, literals),
-        steps.for_calculated_field(function, output, given, dimensions),
+        steps.for_calculated_field(function, output, given, fields),
     )
-
-
-def _numbered_predictors(function: Function, typed: Formula) -> Formula:
-    """Only a table has a list of predictors; a calculated field numbers them."""
-    if "predictors" not in typed:
-        return typed
-    others = {name: text for name, text in typed.items() if name != "predictors"}
-    fields = typed["predictors"].split(",")
-    free = (name for at in range(1, len(typed) + len(fields)) if (name := f"x{at}") not in typed)
-    return others | {name: field.strip() for field, name in zip(fields, free, strict=False)}
 
 
 def _script_formula(
@@ -145,50 +120,17 @@ def _model_formula(
 
 
 def _table_script(function: Function, typed: Formula, form: str) -> Pasteable:
-    names.checked_names(function, typed)
-    table = names.choose_table(function, typed.get("output"))
-    literals = {
-        name: _table_argument(function, name, text)
-        for name, text in typed.items()
-        if name != "output"
-    } | {"output": table.name}
+    literals = arguments.for_table(function, typed)
+    names.checked_names(function, literals)
+    literals["output"] = names.choose_table(function, typed.get("output")).name
     if form == "table":
         source = ["table=_arg1"] if function.columns else []
         text = query_script(function, [*source, *_keywords(literals)])
         return Pasteable(text, steps.for_table_extension(function))
     # Escapes keep the file ASCII, so it is read the same in whichever encoding it is saved.
-    arguments = ", ".join(f"{name}={value!a}" for name, value in literals.items())
-    text = PREP_SCRIPT.format(arguments=arguments, endpoint=function.endpoint, name=function.name)
+    keywords = ", ".join(f"{name}={value!a}" for name, value in literals.items())
+    text = PREP_SCRIPT.format(arguments=keywords, endpoint=function.endpoint, name=function.name)
     return Pasteable(text, steps.for_prep(function))
-
-
-def _table_argument(function: Function, name: str, text: str) -> Any:
-    declared = function.arguments.get(name)
-    if name == "predictors":
-        return [_column_name(part.strip()) for part in text.split(",")]
-    if isinstance(declared, Option) and not text.startswith("["):
-        return _literal(declared, text)
-    if isinstance(declared, Column) and declared.constant and is_number(text):
-        return _number(text)
-    return _column_name(text)
-
-
-def _column_name(text: str) -> str:
-    return text[1:-1].replace("]]", "]") if bare_field(text) == text else text
-
-
-def _literal(option: Option, text: str) -> Any:
-    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-        option.read(text[1:-1])
-        return text[1:-1]
-    value = option.read(text)
-    if option.choices:
-        return value
-    return _number(text) if is_number(text) else text
-
-
-def _number(text: str) -> int | float:
-    return float(text) if "." in text else int(text)
 
 
 def _keywords(literals: dict[str, Any]) -> list[str]:

@@ -1,27 +1,43 @@
 """What to do in Tableau with a formula once it is pasted."""
 
+import re
 from collections.abc import Mapping, Set
+from itertools import chain
 
-from tabpy_visstat.calls.declaration import Function, Output, Per
+from tabpy_visstat.calls.declaration import Column, Function, Output, Per
 from tabpy_visstat.calls.errors import listed
+from tabpy_visstat.calls.options import Option
+from tabpy_visstat.calls.typed import bare_field, fields_in
 
 SETS_THAT_FIT = ("reference", "train")
+USUALLY_PARAMETERS = ("at", "as_of", "ahead")
+AGGREGATE = re.compile(r"\b(?:ATTR|AVG|COUNTD?|MAX|MEDIAN|MIN|STDEVP?|SUM|VARP?)\s*\(", re.I)
 
 
 def for_calculated_field(
-    function: Function, output: Output, given: Set[str], dimensions: Mapping[str, str]
+    function: Function, output: Output, given: Set[str], typed: Mapping[str, str]
 ) -> list[str]:
-    """`dimensions` has the bare fields that must be the same on all rows of a mark."""
-    fields = list(dict.fromkeys(dimensions.values()))
+    """`typed` has the arguments that Tableau evaluates, as the user typed them."""
     steps = ["Paste this into a new calculated field and drag the field into the view."]
+    if rows := [text for name, text in typed.items() if _needs_aggregate(function, name, text)]:
+        steps.append(
+            f"If Tableau asks for an aggregate, wrap {listed(rows)} in AVG(), SUM() or ATTR()."
+        )
     if "count" not in given:
         steps.append(
             f"Each mark must be {function.one_mark}: put the field that identifies it on Detail."
         )
-    if fields:
+    dimensions = {
+        name: [field] if (field := bare_field(text)) else fields_in(text)
+        for name, text in typed.items()
+        if _is_dimension(function, name)
+    }
+    if fields := list(dict.fromkeys(chain(*dimensions.values()))):
         steps.append(
             f"Put {listed(fields)} on Detail as {'dimensions' if fields[1:] else 'a dimension'}, "
             "unless on another shelf already, so that no mark mixes values."
+            + " Set each date to Exact Date: Tableau starts it at Year." * ("start" in given)
+            + " A parameter needs no shelf." * ("entry" in dimensions)
         )
     steps.append(
         "Right-click the field, choose Edit Table Calculation, and under Compute Using pick "
@@ -30,7 +46,7 @@ def for_calculated_field(
     )
     if output.per is not Per.MARK:
         keys = {key for table in function.tables if table.name == "groups" for key in table.keys}
-        apart = [field for name, field in dimensions.items() if name in keys | {"group"}]
+        apart = [f for name in dimensions if name in keys | {"group"} for f in dimensions[name]]
         unticked = f", with {listed(apart)} unticked" if apart else ""
         steps.append(
             "This number repeats on every mark of its group, so bars would stack. If a bar holds "
@@ -43,6 +59,18 @@ def for_calculated_field(
             "marks, filter on a table calculation such as LOOKUP(ATTR([Your Field]), 0)."
         )
     return steps
+
+
+def _is_dimension(function: Function, name: str) -> bool:
+    declared = function.arguments.get(name)
+    if isinstance(declared, Column):
+        return declared.kind.is_dimension and name not in USUALLY_PARAMETERS
+    return declared is None
+
+
+def _needs_aggregate(function: Function, name: str, text: str) -> bool:
+    is_option = isinstance(function.arguments.get(name), Option)
+    return not (is_option or bare_field(text) or AGGREGATE.search(text)) and bool(fields_in(text))
 
 
 def for_table_extension(function: Function) -> list[str]:

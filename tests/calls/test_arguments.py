@@ -47,6 +47,7 @@ def test_numbers_may_come_in_any_container(value):
         ({"value": [1], "output": "zz"}, "no output 'zz'. Did you mean 'z'"),
         ({"value": [1], "output": "groups"}, "is a table"),
         ({"value": [1], "method": "robst"}, "Did you mean 'robust'"),
+        ({"table": {"v": [1]}, "value": "v", "sd": "v", "count": "v"}, "same column as value"),
         ({}, "value is required"),
         ({"table": [1], "value": "v"}, "table must hold named columns"),
         ({"table": {"Sales": [1]}, "value": "Sale"}, "Did you mean 'Sales'"),

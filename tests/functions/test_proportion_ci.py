@@ -75,4 +75,4 @@ def test_a_group_without_trials_is_null(method):
 
 def test_a_formula_counts_the_trials_of_each_mark():
     text = formula(declaration("proportion_ci"), {"successes": "[Ok]", "output": "lower"}).text
-    assert text.endswith("SUM(INT([Ok])), COUNT([Ok]))")
+    assert text.endswith("SUM(INT([Ok])), COUNT([Ok]), SUM(1))")

@@ -8,8 +8,9 @@ from tabpy_visstat.cli import main
 from tabpy_visstat.functions import catalogue, declaration
 from tabpy_visstat.server.scripts import recognise
 from tabpy_visstat.tableau import FORMS
-from tabpy_visstat.tableau.formula import formula, typed_arguments
-from tests.wire import parse_formula, unquote
+from tabpy_visstat.tableau.formula import formula, typed_arguments, typical_arguments
+from tests.marks import evaluator, marks_of
+from tests.wire import formula_values, parse_formula, send_formula, unquote
 
 
 def generated(name, *words, form=None):
@@ -102,3 +103,44 @@ def test_quick_commands_import_nothing_slow(words, too_slow):
     command = [sys.executable, "-X", "importtime", "-m", "tabpy_visstat", *words]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not too_slow & {line.rpartition("|")[2].strip() for line in imports.splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [("proportion_ci", ["successes=[Hits]", "output=lower"]), ("naive_bayes", ["label=L", "x1=X"])],
+)
+def test_a_bare_count_of_another_field_is_never_guessed(name, words):
+    with pytest.raises(InputError, match=r"count=SUM\(\[N\]\).*count=COUNT\(\[N\]\)"):
+        generated(name, *words, "count=[N]")
+
+
+def test_a_missing_else_is_caught_on_a_single_bar(server):
+    text = generated("proportion_ci", "successes=[Correct]", "output=proportion").text
+
+    def bar(*correct):
+        return evaluator(marks_of([{"Correct": value} for value in correct], []))
+
+    assert "add ELSE 0" in send_formula(server, text, bar(1, 1, None)).text
+    assert formula_values(server, text, bar(1, 0, None)) == [0.5]
+    assert formula_values(server, text, bar(1, 1)) == [1.0]
+
+
+def test_the_steps_name_the_fields_inside_an_expression_and_ask_for_exact_dates():
+    assert "[Days] on Detail" in " ".join(generated("km", "time=AVG([Days])", "event=[E]").steps)
+    assert "Exact Date" in " ".join(generated("km", "start=[A]", "end=[B]").steps)
+    assert "wrap [A] / [B] in" in " ".join(generated("zscore", "value=[A] / [B]").steps)
+
+
+def test_options_may_name_predictors_by_their_fields():
+    words = ["time=T", "predictors=[Age],[Class]", "categorical=[Class]", "term=class=2", "at=.5"]
+    script = parse_formula(generated("cox", *words, "output=coef").text)[1][0]
+    keywords = dict(recognise(unquote(script)).keywords)
+    assert [keywords[name] for name in ("categorical", "term", "at")] == ["x2", "x2=2", 0.5]
+    with pytest.raises(InputError, match="add term"):
+        generated("cox", *words[:2], "output=coef")
+
+
+@pytest.mark.parametrize("function", catalogue(), ids=lambda function: function.name)
+def test_a_table_script_never_takes_the_values_for_their_own_count(function):
+    text = formula(function, typical_arguments(function, "table"), "table").text
+    assert not {"count", "sd"} & dict(recognise(text).keywords).keys()
