@@ -223,6 +223,10 @@ class CoxModels(Analysis):
             )
         if untested := names[model.finite & np.isnan(model.ph_p)].tolist():
             sentences.append(f"Too few event times to test proportionality: {listed(untested)}.")
+        elif not infinite and np.isnan(model.ph_global_p):
+            sentences.append(
+                "Too few event times to test the proportionality of all terms at once."
+            )
         if np.isinf(np.exp(model.coefficients.limit(self._critical))).any():
             sentences.append("A hazard ratio or its limit is too large to show: rescale the term.")
         if self.call["term"] is not None and term_position(fit.design, self._term) is None:

@@ -69,8 +69,8 @@ FUNCTION = Function(
         of R's cox.zph, with its Kaplan-Meier time scale.
 
         `count` stands for repeated subjects and `weight` is each subject's sampling weight. With
-        `weight`, errors, limits, `wald_p` and `score_p` are robust. `lr_p` and the tests of
-        proportionality have no robust form; unlike R's they use weights scaled to a mean of 1.
+        `weight`, errors, limits and tests are robust. That includes two kinds of test that in R are
+        not: those of proportionality, and `lr_p`, which gets Rao and Scott's correction.
 
         Limits: {MOST_GROUPS:,} groups, {MOST_TERMS} terms, and {MOST_CELLS:,} marks times terms.
         Exact ties take no `weight`, at most {MOST_EXACT_TIES} events at one time, and at most

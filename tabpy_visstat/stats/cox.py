@@ -113,10 +113,18 @@ class CoxModel:
         shift = self._events.step_weight.sum() * np.log(self._mean_weight)
         return float(self._mean_weight * (self._best.derivatives.log_likelihood - shift))
 
+    @cached_property
+    def _null_score_variance(self) -> Floats:
+        if not self._robust:
+            return self._null.information
+        return Point(self._events, self._x, np.zeros(self._x.shape[1])).score_variance()
+
     @property
     def lr_p(self) -> float:
+        """With weights, the statistic is divided by Rao and Scott's mean design effect."""
         gain = self._best.derivatives.log_likelihood - self._null.log_likelihood
-        return float(scipy.special.chdtrc(self.df, max(2 * gain, 0)))
+        effects = np.linalg.solve(self._null.information, self._null_score_variance).diagonal()
+        return float(scipy.special.chdtrc(self.df, max(2 * gain / effects.mean(), 0)))
 
     @property
     def wald_p(self) -> float:
@@ -126,10 +134,7 @@ class CoxModel:
 
     @property
     def score_p(self) -> float:
-        if not self._robust:
-            return _chi_squared_p(self._null.score, self._null.information)
-        start = Point(self._events, self._x, np.zeros(self._x.shape[1]))
-        return _chi_squared_p(self._null.score, start.score_variance())
+        return _chi_squared_p(self._null.score, self._null_score_variance)
 
     @cached_property
     def _drift(self) -> tuple[Floats, Floats]:
@@ -143,9 +148,15 @@ class CoxModel:
         elapsed = elapsed[steps] - np.average(elapsed[steps], weights=sets.events[steps])
         point = self._point()
         plain, once, twice = (point.derivatives(elapsed**power) for power in range(3))
-        explained = once.information @ np.linalg.solve(plain.information, once.information)
-        variance = twice.information - explained
+        if _newton_step(plain) is None:
+            return np.full(self.df, np.nan), plain.information
+        share = np.linalg.solve(plain.information, once.information).T
+        variance = twice.information - share @ once.information
         untestable = np.diag(variance) <= COLLINEAR * np.diag(plain.information)
+        if self._robust:
+            residuals = point.score_residuals(elapsed)
+            residuals -= share @ point.score_residuals(np.ones(steps.size))
+            variance = self._events.sum_of_squares(residuals)
         return np.where(untestable | self._best.infinite, np.nan, once.score), variance
 
     @property

@@ -65,6 +65,14 @@ class Events:
     def at_exit(self, per_event_step: Floats) -> Floats:
         return self.on_every_step(per_event_step).take(self.sets.exit_step)
 
+    def sum_of_squares(self, score_residuals: Floats) -> Floats:
+        """Over the subjects, each with its weight."""
+        (censored, failed), failures = score_residuals, self.sets.rows.events
+        squares = self.weight**2
+        return _gram(censored, (self.count - failures) * squares) + _gram(
+            failed, failures * squares
+        )
+
 
 class Point:
     """The likelihood at one linear predictor, and all that follows from it."""
@@ -155,25 +163,27 @@ class Point:
         return events.sets.rows.events - self.expected(np.ones(events.steps.size)) / events.weight
 
     def score_variance(self) -> Floats:
-        """The middle of the sandwich: the sum over subjects of squared weighted score residuals."""
+        """The middle of the sandwich."""
+        return self.events.sum_of_squares(self.score_residuals(np.ones(self.events.steps.size)))
+
+    def score_residuals(self, emphasis: Floats) -> Floats:
+        """Terms by rows, for a row's censored subjects and then for those who fail."""
         events, tied, rows = self.events, self.events.tied, self.events.tied_rows
         (means, failing), (plain, once, twice) = self._means, self._second_order
-        cumulative = events.sum_while_at_risk(self.hazard)
-        censored, failed = np.empty((2, *self.x.shape))
+        cumulative, own = events.sum_while_at_risk(self.hazard * emphasis), events.at_exit(emphasis)
+        censored, failed = residuals = np.empty((2, *self.x.shape))
         for term, values in enumerate(self.x):
             mean_hazard, mean = means[term] * plain, means[term] * self._first_order[0]
             mean_hazard[tied] -= failing[term] * once
             mean[tied] -= failing[term] * self._first_order[1]
-            met = values * cumulative - events.sum_while_at_risk(mean_hazard / self._total)
-            censored[term] = -self.risk * met
-            failed[term] = censored[term] + values - events.at_exit(mean / events.step_weight)
+            met = events.sum_while_at_risk(mean_hazard * emphasis / self._total)
+            censored[term] = self.risk * (met - values * cumulative)
+            at_failure = values - events.at_exit(mean / events.step_weight)
             mean_spared = (means[term, tied] * once - failing[term] * twice) / self._total[tied]
             spared = values[rows] * self._spared_hazard[events.tie_of_row]
-            failed[term, rows] += self.risk[rows] * (spared - mean_spared[events.tie_of_row])
-        failures, squares = events.sets.rows.events, events.weight**2
-        return _gram(censored, (events.count - failures) * squares) + _gram(
-            failed, failures * squares
-        )
+            at_failure[rows] += self.risk[rows] * (spared - mean_spared[events.tie_of_row])
+            failed[term] = censored[term] + own * at_failure
+        return residuals
 
 
 def _gram(x: Floats, weight: Floats) -> Floats:

@@ -305,3 +305,26 @@ def test_thin_data_is_explained(arguments, reason):
 def test_wrong_formulas_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         cox(**arguments)
+
+
+def test_with_weights_the_test_of_proportionality_is_robust():
+    # In R, with b the coefficient, s from survSplit at times 1 to 4, and g one minus Kaplan-Meier:
+    # fit <- coxph(Surv(tstart, time, event) ~ x1 + I(x1 * g), s, weights = weight,
+    #              init = c(b, 0), iter.max = 0, robust = FALSE)
+    # r <- resid(fit, "dfbeta", collapse = s$id, weighted = TRUE)[, 2]
+    # pchisq(sum(r)^2 / sum(r^2), 1, lower.tail = FALSE)
+    assert first("ph_p", **SET_3) == pytest.approx(0.920415825)
+
+
+def test_exact_ties_with_infinite_coefficients_have_no_test_of_proportionality():
+    data = {"time": [585, 1, 1, 2], "event": [0, 1, 1, 0], "x1": [-2.6, 0.6, -0.3, -0.6]}
+    model = table(data | {"x2": [1, 0, 0, 0]}, "model", ties="exact")
+    assert model["ph_global_p"].isna().all()
+    assert "No finite coefficient" in model["note"][0]
+
+
+def test_a_null_global_test_of_proportionality_has_a_note():
+    data = {"time": [109, 101, 1, 1, 2, 1], "event": [1, 1, 0, 1, 0, 1], "ties": "breslow"}
+    data |= {"x1": [-1.5, -1.1, 1.8, 0.1, 0.1, 0], "x2": [1, 0, 1, 1, 0, 0]}
+    assert first("ph_global_p", **data) is None
+    assert "all terms at once" in first("note", **data)
