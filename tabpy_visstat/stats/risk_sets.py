@@ -78,7 +78,11 @@ class RiskSets:
 
 def risk_sets(rows: FollowUp, groups: Groups) -> RiskSets:
     line, exit_step, entry_step = follow_up_steps(rows.time, rows.entry, groups)
-    # Merging near-ties can leave a row no time at risk.
+    # Merging near-ties can leave a row no time at risk. It is given just enough to count.
+    if entry_step is not None and (merged := entry_step == exit_step).any():
+        time = rows.time + merged * groups.expand(2 * line.tolerance)
+        line, exit_step, entry_step = follow_up_steps(time, rows.entry, groups)
+    # That fails only inside a long chain of near-ties.
     if entry_step is not None and not (followed := entry_step < exit_step).all():
         count = np.where(followed, 1.0 if rows.count is None else rows.count, 0)
         rows = replace(rows, events=rows.events * followed, count=count)

@@ -25,11 +25,16 @@ class Timeline:
     time: Floats
     runs: Runs
 
+    @property
+    def tolerance(self) -> Floats:
+        """For each group, how close a time must be to a step to be tied with it."""
+        total = self.runs.sum(np.where(np.isfinite(self.time), np.abs(self.time), 0))
+        return _tolerance(total, self.runs.lengths - 1)
+
     def locate(self, at: Floats, groups: Groups) -> tuple[Ints, Bools]:
         """The last step at or before each `at`, which is not NaN, and whether they are tied."""
         real = np.isfinite(self.time)
-        total = self.runs.sum(np.where(real, np.abs(self.time), 0))
-        tolerance = groups.expand(_tolerance(total, self.runs.lengths - 1))
+        tolerance = groups.expand(self.tolerance)
         reach = at + tolerance
         if groups.size == 1 and min(at.size, self.time.size) <= MOST_STEPS_TO_BISECT:
             step = np.searchsorted(self.time, reach, "right") - 1

@@ -161,3 +161,14 @@ def test_a_formula_without_an_event_still_counts_its_subjects(typed, count):
 )
 def test_a_full_expression_is_kept_as_typed(events):
     assert counted_form({"time": "[Days]", **events}) == {"time": "[Days]", **events}
+
+
+def test_a_very_short_follow_up_keeps_its_event_with_late_entry():
+    time = [1e-7, 1000, 2000, 3000]
+    assert km(time=time, entry=[0] * 4) == close([0.75, 0.5, 0.25, 0])
+    assert km(time=time, entry=[0] * 4, at=[0, 1, 1000, 2000]) == close([1, 0.75, 0.5, 0.25])
+
+
+def test_equal_durations_stay_tied_after_a_large_start():
+    start, end = 1.7e9 + np.array([[0, 0.1, 0.2], [0.3, 0.4, 5.2]])
+    assert km(start=start, end=end, event=[0, 1, 1]) == close([2 / 3, 2 / 3, 0])
