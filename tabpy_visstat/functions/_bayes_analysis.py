@@ -6,6 +6,7 @@ import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis, Notes
 from tabpy_visstat.calls.call import Call
+from tabpy_visstat.calls.declaration import Table
 from tabpy_visstat.calls.errors import InputError, quoted
 from tabpy_visstat.calls.predictors import Predictor, predictors_named
 from tabpy_visstat.functions._bayes_inputs import encode, read_labels
@@ -40,8 +41,10 @@ class Classifier(Analysis):
 
     @cached_property
     def positive(self) -> int:
-        """The positive class, or -1 if no mark has it."""
+        """The positive class, or -1 if no mark has it or a table can do without it."""
         if not self.knows_positive:
+            if isinstance(self.call.wanted, Table):
+                return -1
             raise InputError(
                 "label is not true/false or 0/1, so add positive to name the class whose "
                 "probability you want, as in positive='Churned'."
@@ -144,6 +147,8 @@ class Classifier(Analysis):
             notes.groups(untested, "No held-out mark has a label, so the test figures are null.")
         if self.knows_positive:
             self._explain_positive(notes)
+        elif isinstance(self.call.wanted, Table):
+            notes.groups(self.has_model, "Add positive to get the results that describe one class.")
 
     def _explain_predictor(
         self, notes: Notes, predictor: Predictor, fitted: Fitted, modelled: Bools

@@ -42,6 +42,8 @@ class SurvivalModels(Analysis):
         self.alone = call.size == 1 and call.noun == "mark" and self.n[0] == 1
         self.at = self.subjects.time if call["at"] is None else call["at"]
         self.z = normal_critical(call["confidence"])
+        if call["term"] is not None:
+            choose_term(call.predictors, call["term"], intercept=True)
 
     @cached_property
     def fits(self) -> list[GroupFit]:

@@ -159,7 +159,8 @@ FUNCTION = Function(
         options.label(
             "positive",
             "The class that `probability`, `prior`, `precision`, `recall` and `auc` describe. "
-            "Required for those, unless `label` is true/false or 0/1.",
+            "Unless `label` is true/false or 0/1, those outputs require it, and in a table are "
+            "null without it.",
         ),
         options.number(
             "smoothing",

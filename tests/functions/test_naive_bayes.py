@@ -307,3 +307,11 @@ def test_formulas_count_the_labelled_rows():
     text = formula(FUNCTION, {"label": "[Survived]", "x1": "[Sex]"}).text
     assert "count=_arg3" in text
     assert text.endswith("ATTR([Survived]), ATTR([Sex]), COUNT([Survived]))")
+
+
+@pytest.mark.parametrize("output", ["rows", "model"])
+def test_a_table_of_many_classes_needs_no_positive(output):
+    data = {"Kind": [*"abcabc"], "Colour": [*"xyzxyz"]}
+    result = naive_bayes(table=data, label="Kind", x1="Colour", output=output)
+    assert (result["accuracy"][0], result["auc"][0], result["prior"][0]) == (1, None, None)
+    assert "Add positive" in result["note"][0]

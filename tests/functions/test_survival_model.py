@@ -255,3 +255,8 @@ def test_no_curve_is_more_likely_than_turnbulls(seed):
     chance = np.subtract(survival_model(**call, at=low), survival_model(**call, at=high))
     times = np.arange(0.5, 600)[:, np.newaxis]
     assert (((low < times) & (times <= high)) / chance).mean(axis=1).max() < 1 + 1e-7
+
+
+def test_an_unknown_term_is_refused_whatever_the_output():
+    with pytest.raises(InputError, match="no predictor 'x9'"):
+        survival_model(time=[1, 2, 3, 5], x1=[1, 3, 2, 4], term="x9")
