@@ -1,0 +1,275 @@
+"""How often each interval covers the truth, and each test rejects a true null hypothesis."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy
+
+import tabpy_visstat as visstat
+
+CONFIDENCE, LEVEL = 0.95, 0.05
+Z = -scipy.special.ndtri(LEVEL / 2)
+# A rate passes within this distance of its nominal value, plus some Monte Carlo errors.
+SLACK = 0.01
+ERRORS = 3
+
+Random = np.random.Generator
+
+
+class Rate(NamedTuple):
+    """The share of the replicates, of those with an answer, that covered or rejected."""
+
+    call: str
+    nominal: float
+    rate: float
+    replicates: int
+    slack: float
+
+    @property
+    def error(self) -> float:
+        return float(np.sqrt(self.nominal * (1 - self.nominal) / self.replicates))
+
+    @property
+    def excess(self) -> float:
+        """Above 0 where intervals are too narrow or p-values too small."""
+        return (self.rate - self.nominal) * (1 if self.nominal == LEVEL else -1)
+
+    @property
+    def passes(self) -> bool:
+        return self.excess <= self.slack + ERRORS * self.error
+
+    @property
+    def verdict(self) -> str:
+        if not self.passes:
+            return "FAILED"
+        if abs(self.excess) <= ERRORS * self.error:
+            return ""
+        return "liberal" if self.excess > 0 else "cautious"
+
+
+def covers(call: str, table: Any, truth: float, of: str = "", slack: float = SLACK) -> Rate:
+    limits = table[[f"{of}_{end}".lstrip("_") for end in ("lower", "upper")]].dropna().to_numpy()
+    hits = (limits[:, 0] <= truth) & (truth <= limits[:, 1])
+    return Rate(call, CONFIDENCE, hits.mean(), hits.size, slack)
+
+
+def rejects(call: str, p: Any, slack: float = SLACK) -> Rate:
+    p = pd.Series(p, dtype=float).dropna()
+    return Rate(call, LEVEL, (p <= LEVEL * (1 + 1e-9)).mean(), p.size, slack)
+
+
+def by_group(function: Callable, output: str = "groups", **arguments: Any) -> pd.DataFrame:
+    """One call for all replicates. Each array has a row per replicate, or one row for them all."""
+    arrays = {name: value for name, value in arguments.items() if isinstance(value, np.ndarray)}
+    arrays["group"] = np.arange(max(len(a) for a in arrays.values() if a.ndim == 2))[:, np.newaxis]
+    columns = map(np.ravel, np.broadcast_arrays(*arrays.values()))
+    table = pd.DataFrame(dict(zip(arrays, columns, strict=True)))
+    result = function(table=table, output=output, **arguments | {name: name for name in arrays})
+    return result.groupby("group").head(1) if output == "rows" else result
+
+
+def one_by_one(function: Callable, output: str, **arguments: Any) -> list[Any]:
+    """The last mark's output in each replicate, where `group` is absent or has another job."""
+    rows = {name: value for name, value in arguments.items() if np.ndim(value) == 2}
+    return [
+        function(**arguments | dict(zip(rows, replicate, strict=True)), output=output)[-1]
+        for replicate in zip(*rows.values(), strict=True)
+    ]
+
+
+def limits_one_by_one(function: Callable, **arguments: Any) -> pd.DataFrame:
+    return pd.DataFrame({end: one_by_one(function, end, **arguments) for end in ("lower", "upper")})
+
+
+def means(random: Random, replicates: int) -> Iterator[Rate]:
+    mean_ci = partial(by_group, visstat.mean_ci)
+    normal, skewed = random.normal(size=(replicates, 30)), random.exponential(size=(replicates, 30))
+    yield covers("`mean_ci`, 5 normal values", mean_ci(value=normal[:, :5]), 0)
+    yield covers("`mean_ci`, 30 exponential values", mean_ci(value=skewed), 1, slack=0.03)
+    for method in ("z", "bootstrap"):
+        table = mean_ci(value=normal, method=method)
+        yield covers(f"`mean_ci` {method}, 30 normal values", table, 0, slack=0.02)
+    subject, condition = np.divmod(np.arange(30), 3)
+    scores = normal[: replicates // 5] + 3 * (subject - subject.mean())
+    table = limits_one_by_one(visstat.mean_ci, value=scores, subject=subject, group=condition)
+    yield covers("`mean_ci` within 10 subjects, 3 conditions", table, 0)
+
+
+def differences(random: Random, replicates: int) -> Iterator[Rate]:
+    difference = partial(by_group, visstat.mean_difference)
+    treated, noise = np.arange(28) < 8, random.normal(size=(replicates, 28))
+    table = difference(value=noise * (1 + 2 * treated) + treated, condition=treated)
+    yield covers("`mean_difference`, 8 and 20 values, SDs 3 and 1", table, 1)
+    yield rejects("its `p`", difference(value=noise * (1 + 2 * treated), condition=treated)["p"])
+    subject, condition = np.divmod(np.arange(28), 2)
+    table = difference(value=noise + subject, condition=condition, subject=subject)
+    yield covers("`mean_difference`, 14 pairs", table, 0)
+    yield rejects("its `p`", table["p"])
+
+
+def proportions(random: Random, replicates: int) -> Iterator[Rate]:
+    """Coverage swings with the true proportion, so each replicate has its own."""
+    truth = random.uniform(0.05, 0.95, (replicates, 1))
+    successes, count = random.binomial(30, truth), np.array([30])
+    for method in ("wilson", "exact", "jeffreys"):
+        table = by_group(visstat.proportion_ci, successes=successes, count=count, method=method)
+        yield covers(f"`proportion_ci` {method}, 30 trials", table[["lower", "upper"]] - truth, 0)
+
+
+def follow_up(random: Random, failure: np.ndarray) -> dict[str, Any]:
+    censoring = random.uniform(0, 4, failure.shape)
+    return {"time": np.minimum(failure, censoring), "event": failure < censoring}
+
+
+def curves(random: Random, replicates: int) -> Iterator[Rate]:
+    subjects = follow_up(random, random.exponential(size=(replicates, 100)))
+    for interval in ("plain", "log", "log-log"):
+        table = by_group(visstat.km, "rows", **subjects, at=1, horizon=2, interval=interval)
+        yield covers(f"`km` {interval}, 100 subjects", table, np.exp(-1))
+    truths = {"cumulative_hazard": 1, "median": np.log(2), "rmst": 1 - np.exp(-2)}
+    for output, truth in truths.items():
+        yield covers(f"its `{output}`", table, truth, output)
+
+
+def comparisons(random: Random, replicates: int) -> Iterator[Rate]:
+    subjects, at = follow_up(random, random.exponential(size=(replicates, 120))), np.arange(120)
+    p = one_by_one(visstat.km, "rmst_difference_p", **subjects, group=at % 2, horizon=2)
+    yield rejects("`km` `rmst_difference_p`, 2 groups of 60", p)
+    for method in ("logrank", "peto", "wilcoxon", "tarone-ware"):
+        p = one_by_one(visstat.logrank, "p", **subjects, group=at % 3, method=method)
+        yield rejects(f"`logrank` {method}, 3 groups of 40", p)
+    late = {"entry": random.uniform(0, 1, (replicates, 120)).round(1), "strata": at % 2}
+    late["time"] = late["entry"] + np.ceil(10 * subjects["time"] * (1 + at % 2)) / 10
+    p = one_by_one(visstat.logrank, "p", **subjects | late, group=at % 3)
+    yield rejects("`logrank` with strata, ties and late entry", p)
+
+
+def cox_models(random: Random, replicates: int) -> Iterator[Rate]:
+    cox = partial(by_group, visstat.cox, "model", term="x1")
+    failure = random.exponential(size=(replicates, 200))
+    x = {"x1": random.normal(size=failure.shape), "x2": np.arange(200) % 2}
+    null, effect = (follow_up(random, failure * np.exp(-coef * x["x1"])) for coef in (0, 0.5))
+    weighted = partial(cox, weight=random.lognormal(0, 0.8, failure.shape))
+    for call, fit, slack in (("`cox`", cox, SLACK), ("`cox` with `weight`", weighted, 0.035)):
+        table = fit(**effect, **x)
+        yield covers(f"{call}, 200 subjects, 2 predictors", table, np.exp(0.5), slack=slack)
+        yield from (rejects(f"its `{p}`", table[p], slack) for p in ("ph_p", "ph_global_p"))
+        table = fit(**null, **x)
+        for p in ("p", "lr_p", "wald_p", "score_p"):
+            yield rejects(f"its `{p}`", table[p], slack)
+
+
+def parametric_models(random: Random, replicates: int) -> Iterator[Rate]:
+    shape = (replicates, 100)
+    x = random.normal(size=shape)
+    x[:, 0] = 0  # The subject whose survival is read.
+    families = {
+        "weibull": (random.weibull(2, shape), np.exp(-1)),
+        "exponential": (random.exponential(size=shape), np.exp(-1)),
+        "lognormal": (random.lognormal(size=shape), 0.5),
+        "loglogistic": (np.exp(random.logistic(0, 0.5, shape)), 0.5),
+    }
+    for model, (failure, survival) in families.items():
+        subjects, how = follow_up(random, failure), ""
+        if model == "loglogistic":
+            how = ", interval-censored"
+            seen = np.floor(4 * random.uniform(0.25, 4, shape)) / 4
+            low = np.minimum(np.floor(4 * failure) / 4, seen)
+            subjects = {"time_low": low, "time_high": np.where(low < seen, low + 0.25, np.nan)}
+        options = {"model": model, "at": 1, "term": "x1"}
+        table = by_group(visstat.survival_model, "rows", **subjects, x1=x, **options)
+        yield covers(f"`survival_model` {model}, 100 subjects{how}", table, survival)
+        yield covers("its `time_ratio`", table, 1, "time_ratio")
+
+
+def agreement(random: Random, replicates: int) -> Iterator[Rate]:
+    def plot(call: str, sd: float, difference: Any, mean: Any, **options: Any) -> Iterator[Rate]:
+        slack = options.pop("slack", SLACK)
+        readings = {"a": mean + difference / 2, "b": mean - difference / 2}
+        table = by_group(visstat.bland_altman, **readings, **options)
+        yield covers(f"`bland_altman` {call}: `bias`", table, 0, "bias", slack)
+        yield covers("its `upper_limit`", table, Z * sd, "upper_limit", slack)
+        if not options:  # No option changes them.
+            yield from (rejects(f"its `{p}`", table[p]) for p in ("slope_p", "spread_p"))
+
+    noise, size = random.normal(size=(replicates, 60)), np.linspace(10, 50, 60)
+    few = noise[:, ::3], size[::3]
+    yield from plot("exact, 20 pairs", 1, *few)
+    yield from plot("approximate, 20 pairs", 1, *few, interval="approximate")
+    yield from plot("regression, 20 pairs", 1, *few, limits="regression")
+    yield from plot("v-shaped, 60 pairs", 3, noise * size / 10, size, limits="v-shaped", slack=0.02)
+    subject = np.repeat(np.arange(20), [1, 2, 4, 5] * 5)
+    repeated = noise + random.normal(size=(replicates, 20))[:, subject]
+    levels = 10 + subject + random.normal(size=noise.shape) / 2
+    for truth in ("varying", "constant"):
+        options = {"subject": subject, "replicates": truth}
+        yield from plot(f"{truth}, 20 subjects", np.sqrt(2), repeated, levels, **options)
+
+
+def lineup_picks(random: Random, replicates: int) -> Iterator[Rate]:
+    test = partial(by_group, visstat.lineup_test, is_target=np.arange(20) == 0)
+    for alpha in (0.1, 0.5):
+        picks = random.multinomial(30, random.dirichlet([alpha] * 20, replicates))
+        yield rejects(f"`lineup_test`, 30 viewers, true alpha {alpha}", test(picks=picks)["p"])
+    picks = random.multinomial(30, [1 / 20] * 20, replicates)
+    yield rejects(
+        "`lineup_test` binomial, new data for each", test(picks=picks, method="binomial")["p"]
+    )
+
+
+def lineups(random: Random, replicates: int) -> Iterator[Rate]:
+    x = np.arange(40.0)
+    for null, slope in (("permute", 0), ("rotate", 1)):
+        p = []
+        for y in slope * x + random.normal(size=(replicates, x.size)):
+            data = {"x": x, "y": y}
+            answer = visstat.lineup(table=data, x="x", y="y", null=null, output="answer")
+            distance = np.array(answer["distance"])
+            p.append((distance >= distance[answer["target"][0] - 1]).mean())
+        yield rejects(f"`lineup` {null}: the target is the most distant of 20", p)
+
+
+def faceoffs(random: Random, replicates: int) -> Iterator[Rate]:
+    participant, dataset = np.divmod(np.arange(800), 20)
+    log_odds = random.normal(size=(replicates, 40))[:, participant]
+    log_odds += random.normal(0, 0.7, (replicates, 20))[:, dataset]
+    trials = {"participant": participant, "dataset": dataset, "x1": (participant + dataset) % 2}
+    p = one_by_one(visstat.faceoff, "p", outcome=random.logistic(log_odds) > 0, **trials)
+    yield rejects("`faceoff` `p`, 40 participants, 20 data sets", p)
+
+
+Study = Callable[[Random, int], Iterator[Rate]]
+REPLICATES: dict[Study, int] = {
+    means: 20_000,
+    differences: 20_000,
+    proportions: 20_000,
+    curves: 10_000,
+    comparisons: 4_000,
+    cox_models: 2_000,
+    parametric_models: 500,
+    agreement: 20_000,
+    lineup_picks: 20_000,
+    lineups: 1_000,
+    faceoffs: 500,
+}
+
+
+def rates(study: Study, replicates: int) -> Iterator[Rate]:
+    """Seeded by the study's name, so that adding a study changes no other."""
+    return study(np.random.default_rng(zlib.crc32(study.__name__.encode())), replicates)
+
+
+def calibration() -> bool:
+    print("| Interval or test | Nominal, % | Found, % | Monte Carlo SE | Departure |")
+    print("| --- | --: | --: | --: | --- |")
+    passed = True
+    for study, replicates in REPLICATES.items():
+        for rate in rates(study, replicates):
+            figures = f"{100 * rate.nominal:.0f} | {100 * rate.rate:.1f} | {100 * rate.error:.1f}"
+            print(f"| {rate.call} | {figures} | {rate.verdict} |", flush=True)
+            passed &= rate.passes
+    return passed
