@@ -48,7 +48,7 @@ class Handoff(Enum):
 
 class Reply(NamedTuple):
     status: int
-    body: bytes | bytearray
+    body: bytes | memoryview
     function: str = "-"
     marks: int = 0
     fault: str | None = None

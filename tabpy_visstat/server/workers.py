@@ -16,6 +16,7 @@ from collections.abc import Awaitable, Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 
+import numpy as np
 import threadpoolctl
 
 from tabpy_visstat.server.replies import Handoff, Job, Reply, refusal, reply_to, warm_up
@@ -104,9 +105,9 @@ class Worker:
         reply = await asyncio.wrap_future(done)
         return reply._replace(body=received) if isinstance(reply, Reply) else reply
 
-    async def _receive(self, size: int) -> bytearray:
-        buffer = bytearray(size)
-        rest = memoryview(buffer)
+    async def _receive(self, size: int) -> memoryview:
+        # Unlike a bytearray this is not filled with zeros first.
+        buffer = rest = np.empty(size, np.uint8).data
         while rest:
             count = await asyncio.get_running_loop().sock_recv_into(self._channel, rest)
             if not count:
@@ -130,6 +131,8 @@ class Workers:
     """Up to `most` workers. They start as needed, with one kept ready ahead of demand."""
 
     def __init__(self, most: int, timeout: float) -> None:
+        # On Linux, page faults take a third of a large call unless malloc asks for huge pages.
+        os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
         self._most = most
         self._timeout = timeout
         self._idle = [Worker()]
