@@ -195,7 +195,8 @@ def categories(name: str, values: Values) -> Categories:
     except (TypeError, OverflowError):
         raise InputError(f"{name} must hold one text, number or true/false per mark.") from None
     present = set(labels) - {None}
-    texts = sorted(label for label in present if isinstance(label, str))
+    texts = [label for label in present if isinstance(label, str)]
+    texts = [texts[at] for at in _alphabetical(texts)]
     others = sorted(present.difference(texts))
     if texts and not set(map(label_text, others)).isdisjoint(texts):
         raise InputError(
@@ -206,12 +207,18 @@ def categories(name: str, values: Values) -> Categories:
     return Categories(recode[codes], others + texts)
 
 
+def _alphabetical(texts: list[str]) -> list[int]:
+    """The first text is the default baseline, so "control" must come before "Treatment"."""
+    exact = sorted(range(len(texts)), key=texts.__getitem__)
+    return sorted(exact, key=[text.casefold() for text in texts].__getitem__)
+
+
 def _sorted_at_once(codes: Ints, distinct: np.ndarray) -> Categories | None:
     """The usual cases, with no step in Python for each label: IDs have as many labels as marks."""
     labels = distinct.tolist()
     types = {*map(type, labels)} if distinct.dtype.kind in "Oiub" else None
     if types == {str} and all(map(str.strip, labels)):
-        order = np.array(sorted(range(len(labels)), key=labels.__getitem__))
+        order = np.array(_alphabetical(labels))
     elif types in ({int}, {bool}):
         order = np.argsort(np.array(labels))
     else:

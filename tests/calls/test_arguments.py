@@ -77,6 +77,8 @@ def test_an_alpha_is_not_taken_for_a_confidence():
     [
         (["b", None, "a", "b"], ["a", "b"], [1, -1, 0, 1]),
         (["b", " ", "B"], ["B", "b"], [1, -1, 0]),
+        (["Treatment", "control"], ["control", "Treatment"], [1, 0]),
+        (["Treatment", "", "control"], ["control", "Treatment"], [1, -1, 0]),
         ([10, 9, 10], [9, 10], [1, 0, 1]),
         ([2**70, -1], [-1, 2**70], [1, 0]),
         ([True, False], [False, True], [1, 0]),
