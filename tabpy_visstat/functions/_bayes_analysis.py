@@ -11,9 +11,9 @@ from tabpy_visstat.calls.errors import InputError, quoted
 from tabpy_visstat.calls.predictors import Predictor, predictors_named
 from tabpy_visstat.functions._bayes_inputs import encode, read_labels
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
-from tabpy_visstat.stats.bayes import Fitted, NaiveBayes, Posterior, Sample
-from tabpy_visstat.stats.bayes_validation import CrossValidation
-from tabpy_visstat.stats.classification import area_under_curve, share
+from tabpy_visstat.stats.bayes.accuracy import area_under_curve, share
+from tabpy_visstat.stats.bayes.model import Fitted, NaiveBayes, Posterior, Sample
+from tabpy_visstat.stats.bayes.validation import CrossValidation
 
 
 class Classifier(Analysis):

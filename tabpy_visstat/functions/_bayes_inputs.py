@@ -11,7 +11,7 @@ from tabpy_visstat.calls.columns import Categories, Label, as_label, refuse_miss
 from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.calls.predictors import Predictor, predictors_named
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
-from tabpy_visstat.stats.bayes import Feature, Levels, Sample
+from tabpy_visstat.stats.bayes.model import Feature, Levels, Sample
 from tabpy_visstat.stats.groups import Groups
 
 MOST_CLASSES = 1_000

@@ -9,7 +9,7 @@ from tabpy_visstat.calls.declaration import Field, Rows, Table
 from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.functions._bayes_analysis import Classifier
 from tabpy_visstat.stats.arrays import Ints
-from tabpy_visstat.stats.classification import class_pairs
+from tabpy_visstat.stats.bayes.accuracy import class_pairs
 
 MOST_TABLE_ROWS = 5_000_000
 MOST_SELECTION_VALUES = 50_000_000

@@ -13,11 +13,11 @@ from tabpy_visstat.calls.errors import InputError, listed
 from tabpy_visstat.functions._cox_fits import Cohort, GroupFit, fit_groups
 from tabpy_visstat.functions._survival import read_subjects
 from tabpy_visstat.stats.arrays import Bools, Floats
-from tabpy_visstat.stats.concordance import concordance
-from tabpy_visstat.stats.cox import CoxModel
-from tabpy_visstat.stats.cox_curves import CoxCurves
 from tabpy_visstat.stats.critical import normal_critical
-from tabpy_visstat.stats.kaplan_meier import Curves
+from tabpy_visstat.stats.survival.concordance import concordance
+from tabpy_visstat.stats.survival.cox import CoxModel
+from tabpy_visstat.stats.survival.cox_curves import CoxCurves
+from tabpy_visstat.stats.survival.kaplan_meier import Curves
 
 OF_A_TERM: dict[str, Callable[[CoxModel, float], Floats]] = {
     "coef": lambda model, z: model.coefficients.value,

@@ -11,13 +11,13 @@ from tabpy_visstat.calls.declaration import (
 )
 from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.functions._lineup_rows import read_rows
-from tabpy_visstat.stats import null_panels
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.groups import Groups
+from tabpy_visstat.stats.lineups import null_panels
+from tabpy_visstat.stats.lineups.panel_distance import BINS, binned, mean_distance
+from tabpy_visstat.stats.lineups.panel_lines import Lines
+from tabpy_visstat.stats.lineups.repeatable import fingerprint, positions, stream
 from tabpy_visstat.stats.moments import moments
-from tabpy_visstat.stats.panel_distance import BINS, binned, mean_distance
-from tabpy_visstat.stats.panel_lines import Lines
-from tabpy_visstat.stats.repeatable import fingerprint, positions, stream
 
 SHOWN_INPUTS = ("id", "x", "strata")
 REGRESSION_NULLS = ("rotate", "residual", "bootstrap")

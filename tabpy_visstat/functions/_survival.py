@@ -22,8 +22,8 @@ from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.calls.typed import bare_field, is_expression, is_number, tableau_string
 from tabpy_visstat.stats.arrays import Bools, Floats
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.risk_sets import FollowUp
-from tabpy_visstat.stats.timeline import TOLERANCE
+from tabpy_visstat.stats.survival.risk_sets import FollowUp
+from tabpy_visstat.stats.survival.timeline import TOLERANCE
 
 DURATION = Kind("numbers, 0 or more", columns.non_negative, "MIN({})")
 INSTANT = Kind("dates or numbers", instants, "MIN({})", "string")

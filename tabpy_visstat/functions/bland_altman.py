@@ -20,8 +20,8 @@ from tabpy_visstat.calls.declaration import (
     per_mark,
 )
 from tabpy_visstat.calls.options import CONFIDENCE, choice, level, number
-from tabpy_visstat.functions._agreement import Agreement
-from tabpy_visstat.stats.lowess import MOST_POINTS_FITTED_EXACTLY
+from tabpy_visstat.functions._bland_altman_analysis import Agreement
+from tabpy_visstat.stats.agreement.lowess import MOST_POINTS_FITTED_EXACTLY
 
 # The lines of the plot: where `Limits` holds each, and what it is.
 LINES = {

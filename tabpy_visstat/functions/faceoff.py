@@ -32,8 +32,8 @@ from tabpy_visstat.calls.options import CONFIDENCE, choice
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS
 from tabpy_visstat.stats.arrays import Bools, Floats
 from tabpy_visstat.stats.critical import normal_critical
-from tabpy_visstat.stats.laplace_search import LARGEST_SD
-from tabpy_visstat.stats.mixed_logistic import MixedLogistic
+from tabpy_visstat.stats.mixed.laplace_search import LARGEST_SD
+from tabpy_visstat.stats.mixed.logistic import MixedLogistic
 
 FACTORS = ("participant", "dataset")
 MOST_LEVELS_OF_BOTH = 2_000

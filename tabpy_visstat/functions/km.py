@@ -35,7 +35,7 @@ from tabpy_visstat.functions._survival import (
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical
 from tabpy_visstat.stats.groups import selection
-from tabpy_visstat.stats.kaplan_meier import (
+from tabpy_visstat.stats.survival.kaplan_meier import (
     Curves,
     Estimate,
     EveryStep,
@@ -43,7 +43,7 @@ from tabpy_visstat.stats.kaplan_meier import (
     difference_from,
     median_time,
 )
-from tabpy_visstat.stats.risk_sets import risk_sets
+from tabpy_visstat.stats.survival.risk_sets import risk_sets
 
 LOWER, UPPER = -1, 1
 

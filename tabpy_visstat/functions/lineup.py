@@ -18,10 +18,10 @@ from tabpy_visstat.calls.declaration import (
 from tabpy_visstat.calls.options import SEED, choice, switch
 from tabpy_visstat.calls.predictors import read_predictors
 from tabpy_visstat.functions._lineup_analysis import REGRESSION_NULLS, SHOWN_INPUTS, Lineup
+from tabpy_visstat.functions._lineup_declarations import PANEL, PANELS
 from tabpy_visstat.functions._lineup_rows import MOST_POINTS
-from tabpy_visstat.functions._panels import PANEL, PANELS
-from tabpy_visstat.stats import null_panels
 from tabpy_visstat.stats.arrays import Floats
+from tabpy_visstat.stats.lineups import null_panels
 
 SCAFFOLD = ("id", "panel")
 

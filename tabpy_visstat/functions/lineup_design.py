@@ -8,9 +8,9 @@ import numpy as np
 from tabpy_visstat.calls.analysis import Analysis
 from tabpy_visstat.calls.declaration import Field, Function, Rows, Table, Topic
 from tabpy_visstat.calls.options import SEED, whole
-from tabpy_visstat.stats import lineup_plan
-from tabpy_visstat.stats.repeatable import positions, stream
-from tabpy_visstat.stats.two_targets import POINTS_PER_CLUSTER
+from tabpy_visstat.stats.lineups import lineup_plan
+from tabpy_visstat.stats.lineups.repeatable import positions, stream
+from tabpy_visstat.stats.lineups.two_targets import POINTS_PER_CLUSTER
 
 SEED_RANGE = 10**9
 

@@ -20,9 +20,9 @@ from tabpy_visstat.calls.declaration import (
 )
 from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.calls.options import choice, level, number, whole
-from tabpy_visstat.functions._panels import PANELS
+from tabpy_visstat.functions._lineup_declarations import PANELS
 from tabpy_visstat.stats.arrays import Floats
-from tabpy_visstat.stats.visual_p import VisualTest, estimate_alpha, visual_test
+from tabpy_visstat.stats.lineups.visual_p import VisualTest, estimate_alpha, visual_test
 
 FEWEST_NULL_PICKS = 10
 FALLBACK_ALPHA = 0.1

@@ -26,8 +26,8 @@ from tabpy_visstat.functions._survival import (
 )
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.groups import selection
-from tabpy_visstat.stats.logrank import WEIGHTS, ChiSquared, expected_events, logrank_test
-from tabpy_visstat.stats.risk_sets import risk_sets
+from tabpy_visstat.stats.survival.logrank import WEIGHTS, ChiSquared, expected_events, logrank_test
+from tabpy_visstat.stats.survival.risk_sets import risk_sets
 
 # The solver takes at most about one pass over the marks for each group.
 MOST_GROUPS_WHEN_QUICK = 20

@@ -29,20 +29,20 @@ from tabpy_visstat.functions._survival import (
     SURVIVAL_OPTIONS,
     counted_form,
 )
-from tabpy_visstat.functions._survival_fits import (
-    MOST_GROUPS,
-    MOST_TERMS,
-    MOST_TRAINING_CELLS,
-    MOST_TRAINING_MARKS,
-)
-from tabpy_visstat.functions._survival_scores import (
+from tabpy_visstat.functions._survival_model_analysis import (
     ALONG_THE_CURVE,
     CURVE_POINTS,
     OF_A_MODEL,
     OF_A_TERM,
     SurvivalModels,
 )
-from tabpy_visstat.stats.aft_families import FAMILIES
+from tabpy_visstat.functions._survival_model_fits import (
+    MOST_GROUPS,
+    MOST_TERMS,
+    MOST_TRAINING_CELLS,
+    MOST_TRAINING_MARKS,
+)
+from tabpy_visstat.stats.survival.aft_families import FAMILIES
 
 
 def _of_mark(name: str, doc: str) -> Output:

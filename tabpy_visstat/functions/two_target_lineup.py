@@ -9,14 +9,14 @@ from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.declaration import Field, Function, Rows, Table, Topic
 from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.options import SEED, Option, number, whole
-from tabpy_visstat.functions._panels import PANEL, PANELS
+from tabpy_visstat.functions._lineup_declarations import PANEL, PANELS
 from tabpy_visstat.stats.arrays import Floats, Ints
-from tabpy_visstat.stats.ellipses import robust_ellipses
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.panel_lines import Lines
-from tabpy_visstat.stats.repeatable import stream
-from tabpy_visstat.stats.sized_kmeans import sized_kmeans
-from tabpy_visstat.stats.two_targets import POINTS_PER_CLUSTER, Model, cluster_index
+from tabpy_visstat.stats.lineups.ellipses import robust_ellipses
+from tabpy_visstat.stats.lineups.panel_lines import Lines
+from tabpy_visstat.stats.lineups.repeatable import stream
+from tabpy_visstat.stats.lineups.sized_kmeans import sized_kmeans
+from tabpy_visstat.stats.lineups.two_targets import POINTS_PER_CLUSTER, Model, cluster_index
 
 LEVEL = 0.9
 BAND_VERTICES = 25

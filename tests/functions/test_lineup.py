@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from tabpy_visstat import InputError, lineup
-from tabpy_visstat.stats.null_panels import DISTRIBUTIONS
+from tabpy_visstat.stats.lineups.null_panels import DISTRIBUTIONS
 
 RANDOM = np.random.RandomState(0)
 X = RANDOM.uniform(0, 10, 30)

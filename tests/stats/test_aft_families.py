@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import integrate, stats
 
-from tabpy_visstat.stats.aft_families import FAMILIES
+from tabpy_visstat.stats.survival.aft_families import FAMILIES
 
 STANDARD = {"weibull": stats.gumbel_l, "lognormal": stats.norm, "loglogistic": stats.logistic}
 Z = np.array([-30, -2, 0, 0.5, 3, 25.0])

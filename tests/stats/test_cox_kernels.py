@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import special
 
-from tabpy_visstat.stats.concordance import concordance
-from tabpy_visstat.stats.cox_exact import ExactLikelihood
-from tabpy_visstat.stats.cox_likelihood import Events, Point
-from tabpy_visstat.stats.efron import efron_nodes, node_count
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.risk_sets import FollowUp, risk_sets
+from tabpy_visstat.stats.survival.concordance import concordance
+from tabpy_visstat.stats.survival.cox_exact import ExactLikelihood
+from tabpy_visstat.stats.survival.cox_likelihood import Events, Point
+from tabpy_visstat.stats.survival.efron import efron_nodes, node_count
+from tabpy_visstat.stats.survival.risk_sets import FollowUp, risk_sets
 
 
 def random_subjects(seed, n, late):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from tabpy_visstat.stats.folds import stratified_folds
+from tabpy_visstat.stats.bayes.folds import stratified_folds
 from tabpy_visstat.stats.groups import Groups
 
 

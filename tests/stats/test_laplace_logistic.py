@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from scipy import optimize, special
 
-from tabpy_visstat.stats import crossed_effects
-from tabpy_visstat.stats.crossed_effects import Crossing
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.laplace_logistic import Laplace
+from tabpy_visstat.stats.mixed import crossed_effects
+from tabpy_visstat.stats.mixed.crossed_effects import Crossing
+from tabpy_visstat.stats.mixed.laplace_logistic import Laplace
 
 PARAMETERS = np.array([0.3, -0.6, 1.4, 0.7])
 

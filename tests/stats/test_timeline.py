@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.runs import Runs
-from tabpy_visstat.stats.timeline import timeline
+from tabpy_visstat.stats.survival.runs import Runs
+from tabpy_visstat.stats.survival.timeline import timeline
 
 TIMES = {
     "days": lambda random, n: random.integers(0, 30, n).astype(float),

@@ -5,12 +5,12 @@ import pytest
 from scipy.cluster import hierarchy
 from sklearn.cluster import KMeans
 
-from tabpy_visstat.stats.ellipses import robust_ellipses
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.panel_lines import Lines
-from tabpy_visstat.stats.repeatable import stream
-from tabpy_visstat.stats.sized_kmeans import sized_kmeans
-from tabpy_visstat.stats.two_targets import Model, cluster_index
+from tabpy_visstat.stats.lineups.ellipses import robust_ellipses
+from tabpy_visstat.stats.lineups.panel_lines import Lines
+from tabpy_visstat.stats.lineups.repeatable import stream
+from tabpy_visstat.stats.lineups.sized_kmeans import sized_kmeans
+from tabpy_visstat.stats.lineups.two_targets import Model, cluster_index
 
 # First readings of peak flow by two meters: Bland and Altman (1986), Lancet 327, p. 307.
 WRIGHT = np.array(

@@ -1,0 +1,97 @@
+"""Agreement and repeatability from several readings of each subject (Bland and Altman, 2007).
+
+`subjects` assigns readings to subjects, and `owners` assigns subjects to groups.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tabpy_visstat.stats.agreement.limits import Band, Margins, Variance, mover_margins
+from tabpy_visstat.stats.arrays import Floats
+from tabpy_visstat.stats.critical import normal_critical
+from tabpy_visstat.stats.groups import Groups, selection
+from tabpy_visstat.stats.moments import means, moments, positive, without_noise
+
+
+class Readings(NamedTuple):
+    """Each subject's number of readings and mean, and each group's variance within subjects."""
+
+    n: Floats
+    mean: Floats
+    within: Variance
+
+    def repeatability(self, coverage: float) -> Floats:
+        """Two readings of a subject differ by less than this, `coverage` of the time."""
+        return normal_critical(coverage) * np.sqrt(2 * self.within.value)
+
+
+def readings(value: Floats, subjects: Groups, owners: Groups) -> Readings:
+    """A one-way analysis of variance. NaN values are skipped."""
+    rows = selection(~np.isnan(value))
+    count, mean, sd = moments(value[rows], subjects.take(rows))
+    df = positive(owners.sum(np.maximum(count - 1, 0)))
+    squares = owners.sum(np.where(count > 1, (count - 1) * sd**2, 0))
+    return Readings(count, mean, Variance(squares / df, df))
+
+
+@dataclass(frozen=True)
+class Replicated:
+    """The variance of one difference is the sum of `parts`."""
+
+    subjects: Floats
+    bias: Floats
+    bias_variance: Floats
+    parts: list[Variance]
+    magnitude: Floats
+
+    @property
+    def df(self) -> Floats:
+        return positive(self.subjects - 1)
+
+    def band(self, mean: Floats, groups: Groups) -> Band:
+        variances = self.bias_variance, sum(part.value for part in self.parts)
+        bias_se, sd = (without_noise(np.sqrt(value), self.magnitude) for value in variances)
+        return Band(*map(groups.expand, (self.bias, bias_se, sd)))
+
+    def margins(self, z: float, confidence: float, exact: bool) -> Margins:
+        if exact:
+            return mover_margins(z, confidence, self.parts)
+        total = sum(part.value for part in self.parts)
+        of_sd = sum(np.where(value > 0, (value / total) ** 2 / df, 0) for value, df in self.parts)
+        margin = normal_critical(confidence) * np.sqrt(1 / self.subjects + z**2 / 2 * of_sd)
+        return Margins(0, margin, margin)
+
+
+def constant_truth(a: Readings, b: Readings, owners: Groups, magnitude: Floats) -> Replicated:
+    """The true value stays the same over a subject's readings, so they need not be paired."""
+    both = (a.n > 0) & (b.n > 0)
+    owners = owners.take(both)
+    n, bias, sd = moments((a.mean - b.mean)[both], owners)
+    parts = [Variance(sd**2, positive(n - 1))]
+    for method in (a, b):
+        # A mean of readings hides this share of the error of a single one.
+        hidden = 1 - means(1 / method.n[both], owners)
+        parts.append(Variance(hidden * np.nan_to_num(method.within.value), method.within.df))
+    return Replicated(n, bias, sd**2 / n, parts, magnitude)
+
+
+def varying_truth(differences: Readings, owners: Groups, magnitude: Floats) -> Replicated:
+    """The true value changes from one pair of readings to the next."""
+    present = differences.n > 0
+    count, owners = differences.n[present], owners.take(present)
+    pairs, bias, sd = moments(differences.mean[present], owners, count)
+    n = owners.rows.astype(float)
+    df = positive(n - 1)
+    within = np.nan_to_num(differences.within.value)
+    # The variance between subjects cannot be negative, so neither can this less `within`.
+    between = np.maximum(sd**2 * (pairs - 1) / df, within)
+    concentration = owners.sum(count**2) / pairs**2
+    typical_count = pairs * (1 - concentration) / df
+    parts = [
+        Variance(between / typical_count, df),
+        Variance((1 - 1 / typical_count) * within, differences.within.df),
+    ]
+    bias_variance = (between - within) / typical_count * concentration + within / pairs
+    return Replicated(n, bias, bias_variance, parts, magnitude)

@@ -1,0 +1,1 @@
+"""Naive Bayes, its cross-validation and the measures of its accuracy."""

@@ -1,0 +1,1 @@
+"""Null panels, two-target lineups, the plan of an experiment and visual p-values."""

@@ -1,0 +1,131 @@
+"""The Laplace likelihood of a logistic model with two crossed random intercepts, and its gradient.
+
+Parameters are the coefficients, then the two SDs, whose signs do not matter.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+import scipy
+
+from tabpy_visstat.stats.arrays import Floats
+from tabpy_visstat.stats.mixed.crossed_effects import Crossing, Information
+
+MODE_TOLERANCE = 1e-8
+MOST_MODE_STEPS = 100
+# A Newton step that moves no log odds further than this cannot overshoot.
+SAFE_STEP = 0.5
+
+
+class State(NamedTuple):
+    """Random effects, in units of their SDs, and the model at them."""
+
+    effects: Floats
+    log_odds: Floats
+    residual: Floats
+    weight: Floats
+    information: Information
+
+
+class Laplace:
+    def __init__(self, design: Floats, outcome: Floats, crossing: Crossing) -> None:
+        self.design, self.outcome, self.crossing = design, outcome, crossing
+        self._sign = 1 - 2 * outcome
+        self._last: tuple[Floats, State] | None = None
+
+    def evaluate(self, parameters: Floats, start: State | None = None) -> tuple[float, Floats]:
+        """The log-likelihood and its gradient.
+
+        With `start`, the determinant is taken one Newton step from there, and not at the mode.
+        """
+        sd = parameters[-2:]
+        mode = path = point = self.mode(parameters)
+        if start is not None:
+            path = self.step_from(start, parameters)
+            point = self.state(path.effects, path.log_odds, sd)
+        of_many, of_few, between = point.information.inverse_at_trials()
+        with_effect = np.array(
+            [sd[0] * of_many + sd[1] * between, sd[0] * between + sd[1] * of_few]
+        )
+        # The determinant depends on the SDs directly, and on everything through the weights.
+        pull = sd @ with_effect * point.weight * (self.outcome - point.residual - 0.5)
+        gradient = self.through_mode(pull, path, sd) + self._direct(mode.residual, mode.effects)
+        gradient[-2:] -= with_effect @ point.weight
+        value = self.penalised(mode.log_odds, mode.effects) - point.information.log_determinant / 2
+        return value, gradient
+
+    def through_mode(self, pull: Floats, mode: State, sd: Floats) -> Floats:
+        """The gradient of something whose slope in each log odds is `pull`, as the mode moves."""
+        response, remaining = self._absorb(pull, mode, sd)
+        gradient = self._direct(remaining, mode.effects)
+        gradient[-2:] += self._per_sd(mode.residual, response)
+        return gradient
+
+    def _absorb(self, pull: Floats, mode: State, sd: Floats) -> tuple[Floats, Floats]:
+        """How far the effects give way to a pull on the log odds, and what is left of it."""
+        response = mode.information.solve(self.crossing.gather(pull, sd))
+        return response, pull - mode.weight * self.crossing.spread(response, sd)
+
+    def _direct(self, pull: Floats, effects: Floats) -> Floats:
+        return np.append(pull @ self.design, self._per_sd(pull, effects))
+
+    def _per_sd(self, pull: Floats, effects: Floats) -> Floats:
+        of_many, of_few = self.crossing.split(effects)
+        crossing = self.crossing
+        return np.array([crossing.many.sum(pull) @ of_many, crossing.few.sum(pull) @ of_few])
+
+    def mode(self, parameters: Floats) -> State:
+        """The most likely effects, by Newton's method from those of the last call."""
+        crossing, sd = self.crossing, parameters[-2:]
+        effects = np.zeros(crossing.many.size + crossing.few.size)
+        if self._last:
+            if np.array_equal(parameters, self._last[0]):
+                return self._last[1]
+            effects = self._last[1].effects
+        log_odds = self.design @ parameters[:-2] + crossing.spread(effects, sd)
+        for _ in range(MOST_MODE_STEPS):
+            state = self.state(effects, log_odds, sd)
+            step = state.information.solve(crossing.gather(state.residual, sd) - effects)
+            if np.abs(step).max() < MODE_TOLERANCE:
+                break
+            change = crossing.spread(step, sd)
+            share = self._uphill_share(state, change, step)
+            effects, log_odds = effects + share * step, log_odds + share * change
+        self._last = parameters.copy(), state
+        return state
+
+    def step_from(self, start: State, parameters: Floats) -> State:
+        """The mode of the likelihood's quadratic approximation at the log odds of `start`."""
+        crossing, sd, fixed = self.crossing, parameters[-2:], self.design @ parameters[:-2]
+        information = Information(crossing, start.weight, sd)
+        working = start.residual + start.weight * (start.log_odds - fixed)
+        effects = information.solve(crossing.gather(working, sd))
+        random = crossing.spread(effects, sd)
+        residual = working - start.weight * random
+        return State(effects, fixed + random, residual, start.weight, information)
+
+    def state(self, effects: Floats, log_odds: Floats, sd: Floats) -> State:
+        probability = scipy.special.expit(log_odds)
+        weight = probability * (1 - probability)
+        information = Information(self.crossing, weight, sd)
+        return State(effects, log_odds, self.outcome - probability, weight, information)
+
+    def penalised(self, log_odds: Floats, effects: Floats) -> float:
+        against = self._sign * log_odds
+        loss = np.maximum(against, 0).sum() + np.log1p(np.exp(-np.abs(against))).sum()
+        return float(-loss - effects @ effects / 2)
+
+    def curvature(self, mode: State, sd: Floats) -> Floats:
+        """That of the penalised likelihood in the coefficients, as the mode follows them."""
+        remaining = [self._absorb(mode.weight * column, mode, sd)[1] for column in self.design.T]
+        return np.array(remaining) @ self.design
+
+    def _uphill_share(self, state: State, change: Floats, step: Floats) -> float:
+        share, longest = 1.0, np.abs(change).max()
+        if longest > SAFE_STEP:
+            before = self.penalised(state.log_odds, state.effects)
+            while share * longest > SAFE_STEP and before > self.penalised(
+                state.log_odds + share * change, state.effects + share * step
+            ):
+                share /= 2
+        return share

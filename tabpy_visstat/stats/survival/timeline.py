@@ -1,0 +1,170 @@
+"""The distinct times of each group, with times that differ only by rounding merged."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabpy_visstat.stats.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.groups import Groups
+from tabpy_visstat.stats.survival.runs import Runs
+
+# R's aeqSurv ties neighbours this close, absolutely or relative to the mean distinct time.
+TOLERANCE = float(np.sqrt(np.finfo(float).eps))
+# Its absolute rule would tie all times in a very large unit, so here it stops at this share.
+WIDEST_RELATIVE_TOLERANCE = 1e-6
+MOST_CELLS_PER_ROW = 64
+MOST_CELLS = 64_000_000
+FEWEST_FOR_PACKED_SORT = 600
+MOST_STEPS_TO_BISECT = 4096
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Steps in order of group, then time. Each group starts with an origin at minus infinity."""
+
+    time: Floats
+    runs: Runs
+
+    @property
+    def tolerance(self) -> Floats:
+        """For each group, how close a time must be to a step to be tied with it."""
+        total = self.runs.sum(np.where(np.isfinite(self.time), np.abs(self.time), 0))
+        return _tolerance(total, self.runs.lengths - 1)
+
+    def locate(self, at: Floats, groups: Groups) -> tuple[Ints, Bools]:
+        """The last step at or before each `at`, which is not NaN, and whether they are tied."""
+        real = np.isfinite(self.time)
+        tolerance = groups.expand(self.tolerance)
+        reach = at + tolerance
+        if groups.size == 1 and min(at.size, self.time.size) <= MOST_STEPS_TO_BISECT:
+            step = np.searchsorted(self.time, reach, "right") - 1
+        else:
+            codes = np.concatenate([self.runs.groups.codes[real], groups.codes])
+            order, _ = _sort(np.concatenate([self.time[real], reach]), Groups(codes, groups.size))
+            steps = order.size - at.size
+            passed = np.empty(order.size, np.intp)
+            passed[order] = np.cumsum(order < steps)
+            step = passed[steps:] + groups.codes
+        return step, at - self.time[step] <= tolerance
+
+
+def timeline(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:
+    """The steps, and the step of each of the times, none of which is NaN."""
+    return _by_counting(times, groups) or _by_sorting(times, groups)
+
+
+def follow_up_steps(
+    time: Floats, entry: Floats | None, groups: Groups
+) -> tuple[Timeline, Ints, Ints | None]:
+    """The steps of the exit and entry times together, and each row's step for both."""
+    if entry is None:
+        return *timeline(time, groups), None
+    twice = Groups(np.tile(groups.codes, 2), groups.size)
+    line, step = timeline(np.concatenate([time, entry]), twice)
+    return line, step[: time.size], step[time.size :]
+
+
+def _tolerance(total: Floats, distinct: np.ndarray) -> Floats:
+    mean = total / np.maximum(distinct, 1)
+    return np.maximum(TOLERANCE * mean, np.minimum(TOLERANCE, WIDEST_RELATIVE_TOLERANCE * mean))
+
+
+def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
+    """Whole numbers in a modest range, such as days, need no sorting and have no near-ties."""
+    if not (times.size and times[0].is_integer() and times[-1].is_integer()):
+        return None
+    origin, highest = times.min() - 1, times.max()
+    width = int(highest - origin) + 1
+    most_cells = min(MOST_CELLS_PER_ROW * times.size + 4096, MOST_CELLS)
+    if width * groups.size > most_cells or max(highest, -origin) * TOLERANCE >= 1:
+        return None
+    cell = times.astype(np.intp)
+    if (cell != times).any():
+        return None
+    cell -= int(origin)
+    if groups.size > 1:
+        cell += groups.codes * width
+    occurs = np.zeros(width * groups.size + 1, bool)
+    occurs[cell] = True
+    occurs[::width] = True
+    cells = occurs.nonzero()[0]
+    runs = Runs(np.searchsorted(cells, np.arange(0, occurs.size, width)))
+    time = (cells[:-1] - runs.expand(cells[runs.first])) + origin
+    time[runs.first] = -np.inf
+    return Timeline(time, runs), _ranks(cell, occurs, cells)
+
+
+def _ranks(cell: Ints, occurs: Bools, cells: Ints) -> Ints:
+    """The position of each `cell` among the `cells` that occur. Overwrites `cell`."""
+    if occurs.size <= 2 * cell.size + 4096:
+        rank = np.empty(occurs.size, np.intp)
+        rank[cells] = np.arange(cells.size)
+        return rank.take(cell, out=cell, mode="clip")
+    # A table of ranks would be large and mostly empty, so count the bits before each cell.
+    packed = np.packbits(occurs, bitorder="little")
+    words = np.pad(packed, (0, -packed.size % 8)).view("<u8")
+    word = cell >> 6
+    cell &= 63
+    from_here = words.take(word) >> cell.view(np.uint64)
+    return np.bitwise_count(words).cumsum(dtype=np.intp).take(word) - np.bitwise_count(from_here)
+
+
+def _by_sorting(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:
+    order, ordered = _sort(times, groups)
+    rows = groups.rows
+    present = rows.nonzero()[0]
+    stretches = Runs(np.concatenate([[0], rows[present].cumsum()]))
+    gap = np.empty(times.size)
+    np.subtract(ordered[1:], ordered[:-1], out=gap[1:])
+    gap[stretches.first] = np.inf
+    distinct = gap > 0
+    tolerance = _tolerance(
+        stretches.sum(np.abs(ordered) * distinct),
+        np.add.reduceat(distinct, stretches.first, dtype=np.intp),
+    )
+    new = gap > (tolerance if groups.size == 1 else stretches.expand(tolerance))
+    position = new.astype(np.intp).cumsum()
+    steps = np.zeros(groups.size + 1, np.intp)
+    steps[present + 1] = position[stretches.last]
+    runs = Runs(np.maximum.accumulate(steps) + np.arange(groups.size + 1))
+    if groups.size > 1:
+        position += stretches.expand(present)
+    real = np.ones(runs.bounds[-1], bool)
+    real[runs.first] = False
+    time = np.full(real.size, -np.inf)
+    time[real] = ordered[new]
+    step = np.empty(times.size, np.intp)
+    step[order] = position
+    return Timeline(time, runs), step
+
+
+def _sort(values: Floats, groups: Groups) -> tuple[Ints, Floats]:
+    """A stable order by group and then value, and the values in that order.
+
+    NumPy sorts integers several times faster than it finds an order. So each row's group, rounded
+    value and position are packed into one integer, and rows that rounding confused are put right.
+    """
+    if values.size < FEWEST_FOR_PACKED_SORT:
+        order = np.lexsort((values, groups.codes))
+        return order, values[order]
+    row_bits = values.size.bit_length()
+    value_bits = 63 - row_bits - (groups.size - 1).bit_length()
+    scaled = values - values.min()
+    scaled *= 2.0 ** (value_bits - 1) / max(scaled.max(), 1e-200)
+    keys = scaled.astype(np.int64)
+    if groups.size > 1:
+        keys |= groups.codes << value_bits
+    keys <<= row_bits
+    keys |= np.arange(values.size)
+    keys.sort()
+    order = keys & ((1 << row_bits) - 1)
+    ordered = values.take(order)
+    keys >>= row_bits
+    confused = np.unique(keys[1:][(ordered[1:] < ordered[:-1]) & (keys[1:] == keys[:-1])])
+    if confused.size:
+        start, stop = np.searchsorted(keys, confused), np.searchsorted(keys, confused, "right")
+        bounds = np.concatenate([[0], (stop - start).cumsum()])
+        rows = np.arange(bounds[-1]) + Runs(bounds).expand(start - bounds[:-1])
+        right = rows[np.lexsort((ordered[rows], keys[rows]))]
+        order[rows], ordered[rows] = order[right], ordered[right]
+    return order, ordered
