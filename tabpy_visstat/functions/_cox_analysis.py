@@ -23,7 +23,7 @@ OF_A_TERM: dict[str, Callable[[CoxModel, float], Floats]] = {
     "coef": lambda model, z: model.coefficients.value,
     "hazard_ratio": lambda model, z: np.exp(model.coefficients.value),
     "se": lambda model, z: model.coefficients.se,
-    "z": lambda model, z: model.coefficients.value / model.coefficients.se,
+    "z": lambda model, z: model.coefficients.z,
     "p": lambda model, z: model.coefficients.p,
     "lower": lambda model, z: np.exp(model.coefficients.limit(-z)),
     "upper": lambda model, z: np.exp(model.coefficients.limit(z)),

@@ -13,11 +13,11 @@ from tabpy_visstat.functions._survival import Subjects
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.groups import Groups
 from tabpy_visstat.stats.moments import without_noise
+from tabpy_visstat.stats.runs import Runs
 from tabpy_visstat.stats.survival.cox import CoxModel
 from tabpy_visstat.stats.survival.cox_exact import exact_work
 from tabpy_visstat.stats.survival.efron import node_count
 from tabpy_visstat.stats.survival.risk_sets import RiskSets, risk_sets
-from tabpy_visstat.stats.survival.runs import Runs
 from tabpy_visstat.stats.survival.timeline import Timeline
 
 MOST_GROUPS = 10_000

@@ -62,13 +62,8 @@ def read_rows(call: Call) -> LineupRows:
             f"{MOST_POINTS:,} points. Use a sample of the rows, or fewer panels."
         )
     if x is not None:
-        x = _dense(x[source]) if isinstance(call["x"], Categories) else x[source]
-    return LineupRows(call["y"][source], x, _dense(strata[source]), source, row, null)
-
-
-def _dense(codes: Ints) -> Groups:
-    occurs = np.bincount(codes) > 0
-    return Groups((np.cumsum(occurs) - 1)[codes], int(occurs.sum()))
+        x = Groups.occurring(x[source]) if isinstance(call["x"], Categories) else x[source]
+    return LineupRows(call["y"][source], x, Groups.occurring(strata[source]), source, row, null)
 
 
 def _holders(call: Call, placed: Bools, data: dict[str, np.ndarray]) -> Ints:

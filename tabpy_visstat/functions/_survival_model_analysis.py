@@ -13,13 +13,13 @@ from tabpy_visstat.calls.errors import listed
 from tabpy_visstat.functions._survival_model_fits import GroupFit, fit_groups, read_marks
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical
+from tabpy_visstat.stats.intervals import WaldEstimate
 from tabpy_visstat.stats.survival.aft import Aft
-from tabpy_visstat.stats.survival.kaplan_meier import Estimate
 from tabpy_visstat.stats.survival.turnbull import Turnbull
 
 CURVE_POINTS = 201
 ALONG_THE_CURVE = ("survival", "lower", "upper", "hazard")
-OF_A_TERM: dict[str, Callable[[Estimate, float], Floats]] = {
+OF_A_TERM: dict[str, Callable[[WaldEstimate, float], Floats]] = {
     "coef": lambda coef, z: coef.value,
     "se": lambda coef, z: coef.se,
     "p": lambda coef, z: coef.p,
@@ -209,7 +209,7 @@ class SurvivalModels(Analysis):
             notes.marks(fitted & (self.at == 0), "This model has no hazard at time 0.")
 
 
-def _coefficients(fit: GroupFit) -> Estimate:
+def _coefficients(fit: GroupFit) -> WaldEstimate:
     if isinstance(fit.model, Aft):
         return fit.model.coefficients
-    return Estimate(*np.full((2, len(fit.design.terms)), np.nan))
+    return WaldEstimate.null(len(fit.design.terms))

@@ -5,7 +5,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import scipy
 
 from tabpy_visstat.calls.analysis import Analysis, Notes
 from tabpy_visstat.calls.call import Call
@@ -32,6 +31,7 @@ from tabpy_visstat.calls.options import CONFIDENCE, choice
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS
 from tabpy_visstat.stats.arrays import Bools, Floats
 from tabpy_visstat.stats.critical import normal_critical
+from tabpy_visstat.stats.intervals import WaldEstimate
 from tabpy_visstat.stats.mixed.laplace_search import LARGEST_SD
 from tabpy_visstat.stats.mixed.logistic import MixedLogistic
 
@@ -97,11 +97,14 @@ class Faceoff(Analysis):
         return self.fit.coef if self.fit else np.full(len(self.design.terms), np.nan)
 
     @property
-    def ses(self) -> Floats:
-        return self.fit.se if self.fit else self.coefs
+    def estimate(self) -> WaldEstimate:
+        """The errors cost more than `coefs` alone."""
+        if self.fit is None:
+            return WaldEstimate.null(len(self.design.terms))
+        return WaldEstimate(self.fit.coef, self.fit.se)
 
     def limit(self, side: int) -> Floats:
-        return self.coefs + side * normal_critical(self.call["confidence"]) * self.ses
+        return self.estimate.limit(side * normal_critical(self.call["confidence"]))
 
     def chosen(self, per_term: Floats) -> Floats:
         return np.array([np.nan if self.position is None else per_term[self.position]])
@@ -173,14 +176,14 @@ def _ratio(log_ratio: Floats) -> Floats:
 
 TERM_OUTPUTS: dict[str, tuple[str, Callable[[Faceoff], Floats]]] = {
     "coef": ("The term's effect on the log odds.", lambda a: a.coefs),
-    "se": ("The standard error of `coef`.", lambda a: a.ses),
+    "se": ("The standard error of `coef`.", lambda a: a.estimate.se),
     "coef_lower": ("The lower confidence limit of `coef`.", lambda a: a.limit(-1)),
     "coef_upper": ("The upper confidence limit of `coef`.", lambda a: a.limit(1)),
     "odds_ratio": ("What the term multiplies the odds by.", lambda a: _ratio(a.coefs)),
     "lower": ("The lower confidence limit of the odds ratio.", lambda a: _ratio(a.limit(-1))),
     "upper": ("The upper confidence limit of the odds ratio.", lambda a: _ratio(a.limit(1))),
-    "z": ("`coef` over `se`.", lambda a: a.coefs / a.ses),
-    "p": ("The two-sided Wald p-value.", lambda a: 2 * scipy.special.ndtr(-abs(a.coefs / a.ses))),
+    "z": ("`coef` over `se`.", lambda a: a.estimate.z),
+    "p": ("The two-sided Wald p-value.", lambda a: a.estimate.p),
 }
 
 

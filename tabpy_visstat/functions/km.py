@@ -35,9 +35,9 @@ from tabpy_visstat.functions._survival import (
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical
 from tabpy_visstat.stats.groups import selection
+from tabpy_visstat.stats.intervals import WaldEstimate
 from tabpy_visstat.stats.survival.kaplan_meier import (
     Curves,
-    Estimate,
     EveryStep,
     Reading,
     difference_from,
@@ -94,7 +94,7 @@ class KaplanMeier(Analysis):
         return np.full(self.groups.size, self.call["horizon"] or self.curves.common_horizon)
 
     @cached_property
-    def mean(self) -> Estimate:
+    def mean(self) -> WaldEstimate:
         return self.curves.restricted_mean(self.horizon[0])
 
     @cached_property
@@ -104,9 +104,9 @@ class KaplanMeier(Analysis):
         return self.call["group"].find(self.call["baseline"], "baseline")
 
     @cached_property
-    def difference(self) -> Estimate:
+    def difference(self) -> WaldEstimate:
         if self.baseline is None:
-            return Estimate(*np.full((2, self.groups.size), np.nan))
+            return WaldEstimate.null(self.groups.size)
         return difference_from(self.mean, self.baseline)
 
     def curve_table(self) -> Rows:

@@ -21,8 +21,7 @@ class Batch(NamedTuple):
 
 def batches(groups: Groups) -> Iterator[Batch]:
     """Every group that has rows, smallest first."""
-    order, sizes = groups.order(), groups.rows
-    starts = np.cumsum(sizes) - sizes
+    order, sizes, starts = groups.order(), groups.rows, groups.starts
     by_size = np.argsort(sizes, kind="stable")
     for codes in np.split(by_size, np.flatnonzero(np.diff(sizes[by_size])) + 1):
         size = sizes[codes[0]]

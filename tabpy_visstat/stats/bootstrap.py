@@ -61,14 +61,14 @@ def bootstrap_interval(sample: Tallies, confidence: float, resamples: int, seed:
     limits = np.full((2, sample.groups.size), np.nan)
     tails = [(1 - confidence) / 2, (1 + confidence) / 2]
     tallied = sample.tallied
-    ends = np.cumsum(sample.groups.rows)
+    starts, sizes = sample.groups.starts, sample.groups.rows
     for code in np.flatnonzero(tallied):
-        rows = slice(ends[code] - sample.groups.rows[code], ends[code])
+        rows = slice(starts[code], starts[code] + sizes[code])
         means = _tallied_means(sample.value[rows], sample.times[rows], resamples, seed)
         limits[:, code] = np.quantile(means, tails)
     repeats = np.where(sample.groups.expand(tallied), 0, sample.times).astype(np.intp)
     value = np.repeat(sample.value, repeats)
-    for codes, positions in batches(Groups(np.repeat(sample.groups.codes, repeats), ends.size)):
+    for codes, positions in batches(Groups(np.repeat(sample.groups.codes, repeats), sizes.size)):
         for part in slices(codes.size, MEANS_AT_ONCE // resamples):
             means = _drawn_means(value[positions[part]], resamples, seed)
             # NumPy sorts many times faster than it selects several ranks from unsorted rows.

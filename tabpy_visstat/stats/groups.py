@@ -21,6 +21,12 @@ class Groups:
     def single(cls, rows: int) -> "Groups":
         return cls(np.zeros(rows, np.intp), 1)
 
+    @classmethod
+    def occurring(cls, codes: Ints) -> "Groups":
+        """One group for each of the codes that occurs, in their order."""
+        occurs = np.bincount(codes) > 0
+        return cls((np.cumsum(occurs) - 1)[codes], int(occurs.sum()))
+
     def take(self, rows: Bools | Ints | slice) -> "Groups":
         """The same groups, over some of the rows."""
         return Groups(self.codes[rows], self.size)
@@ -31,8 +37,7 @@ class Groups:
         if self.size * other.size > 4 * pairs.size:
             distinct, codes = np.unique(pairs, return_inverse=True)
             return Groups(codes, distinct.size)
-        occurs = np.bincount(pairs, minlength=self.size * other.size) > 0
-        return Groups((np.cumsum(occurs) - 1)[pairs], int(occurs.sum()))
+        return Groups.occurring(pairs)
 
     @cached_property
     def rows(self) -> Ints:
@@ -40,6 +45,15 @@ class Groups:
         if self.size == 1:
             return np.array([self.codes.size])
         return np.bincount(self.codes, minlength=self.size)
+
+    def counted(self, count: Floats | None) -> Floats:
+        """The size of each group, where a row stands for `count` rows, or else for one."""
+        return self.rows.astype(float) if count is None else self.sum(count)
+
+    @property
+    def starts(self) -> Ints:
+        """Where each group begins once the rows are in `order`."""
+        return np.cumsum(self.rows) - self.rows
 
     @cached_property
     def first(self) -> Ints:
@@ -85,7 +99,7 @@ class Groups:
 
     def members(self) -> list[Ints]:
         """Each group's row positions, for models that must be fitted one group at a time."""
-        return np.split(self.order(), np.cumsum(self.rows)[:-1])
+        return np.split(self.order(), self.starts[1:])
 
 
 def selection(keep: Bools) -> Bools | slice:

@@ -1,8 +1,9 @@
-"""Confidence intervals for means and for differences of means."""
+"""Estimates with their errors, and the confidence intervals and tests that follow."""
 
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical, t_critical
@@ -29,6 +30,30 @@ class Estimate(NamedTuple):
     def interval(self, confidence: float, normal: bool = False) -> Interval:
         margin = self.critical(confidence, normal) * positive(self.se)
         return Interval(self.value - margin, self.value + margin)
+
+
+class WaldEstimate(NamedTuple):
+    """A number whose error, over `se`, is taken to be normal."""
+
+    value: Floats
+    se: Floats
+
+    @classmethod
+    def null(cls, size: int) -> "WaldEstimate":
+        return cls(*np.full((2, size), np.nan))
+
+    def limit(self, z: float) -> Floats:
+        """The lower limit if `z` is negative, otherwise the upper."""
+        return self.value + z * self.se
+
+    @property
+    def z(self) -> Floats:
+        return self.value / self.se
+
+    @property
+    def p(self) -> Floats:
+        """The two-sided p-value against zero."""
+        return np.where(self.se > 0, 2 * scipy.special.ndtr(-np.abs(self.z)), np.nan)
 
 
 def mean_estimate(sample: Moments) -> Estimate:

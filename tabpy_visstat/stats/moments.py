@@ -25,7 +25,7 @@ def moments(
     def total(per_row: Floats) -> Floats:
         return groups.sum(per_row if count is None else per_row * count)
 
-    n = groups.rows.astype(float) if count is None else groups.sum(count)
+    n = groups.counted(count)
     rough_mean = total(value) / n
     deviation = value - groups.expand(rough_mean)
     # The corrected two-pass method keeps full precision for values far from zero.

@@ -18,7 +18,7 @@ def robust_moments(value: Floats, groups: Groups, count: Floats | None = None) -
         values, counts = value[rows], None if count is None else count[rows]
         median[codes] = medians(values, counts)
         mad[codes] = medians(np.abs(values - median[codes, np.newaxis]), counts)
-    n = groups.rows.astype(float) if count is None else groups.sum(count)
+    n = groups.counted(count)
     return Moments(n, median, without_noise(np.where(n > 1, MAD_TO_SD * mad, np.nan), median))
 
 

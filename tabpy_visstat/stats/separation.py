@@ -27,6 +27,12 @@ def can_be_positive(level: Floats, rising: Floats) -> Bools:
     return positive
 
 
+def undetermined(combinations: Floats, unbounded: Floats, tolerance: float) -> Bools:
+    """The rows of `combinations` whose value changes along some column of `unbounded`."""
+    reach = np.abs(combinations @ unbounded).max(axis=1, initial=0)
+    return reach > tolerance * np.abs(combinations).max(axis=1)
+
+
 def _rising_rows(rows: Floats) -> Bools:
     """A linear program, to which only those rows are added that its solution makes negative."""
     total = rows.sum(axis=0)

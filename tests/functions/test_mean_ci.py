@@ -29,7 +29,7 @@ def test_one_bar_gives_the_interval_of_its_rows():
 
 
 def test_a_parameter_is_one_value_however_it_arrives():
-    forms = (0.9, [0.9], [0.9, 0.9, 0.9], [None, 0.9, 0.9], "90")
+    forms = (0.9, [0.9], [0.9, 0.9, 0.9], [None, 0.9, 0.9], "90", "90%")
     answers = {mean_ci(value=[1, 2, 4], confidence=form, output="lower")[0] for form in forms}
     assert len(answers) == 1
     with pytest.raises(InputError, match="confidence must be one value for all marks, but mark 2"):

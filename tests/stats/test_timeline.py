@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.survival.runs import Runs
+from tabpy_visstat.stats.runs import Runs
 from tabpy_visstat.stats.survival.timeline import timeline
 
 TIMES = {

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from tabpy_visstat.stats.arrays import Floats, Ints
 from tabpy_visstat.stats.groups import Groups
+from tabpy_visstat.stats.runs import numbered
 
 Hashes = NDArray[np.uint64]
 
@@ -44,7 +45,7 @@ def stratified_folds(
     codes, distinct = pd.factorize(hashes)
     kinds = groups.crossed(Groups(codes, distinct.size))
     rows = kinds.first
-    copies = kinds.rows.astype(float) if count is None else kinds.sum(count)
+    copies = kinds.counted(count)
     few = copies <= MOST_DEALT_COPIES
     singly = np.where(few, copies, 0).astype(np.intp)
     counts = _dealt(hashes[rows], singly, classes[rows], groups.take(rows), folds)
@@ -69,12 +70,11 @@ def _mixed(hashes: Hashes, more: Ints | int) -> Hashes:
 
 def _dealt(hashes: Hashes, copies: Ints, classes: Ints, groups: Groups, folds: int) -> Floats:
     """Shuffle each class of each group, then deal the rows round the folds like cards."""
-    kind = np.repeat(np.arange(copies.size), copies)
-    copy = np.arange(kind.size) - (np.cumsum(copies) - copies)[kind]
+    kind, copy = numbered(copies)
     piles = groups.crossed(Groups(classes, classes.max(initial=0) + 1)).take(kind)
     kind = kind[piles.order(_uniform(_mixed(hashes[kind], copy)))]
     dealt = groups.take(kind)
-    turn = np.arange(kind.size) - dealt.expand(np.cumsum(dealt.rows) - dealt.rows)
+    turn = np.arange(kind.size) - dealt.expand(dealt.starts)
     counts = np.bincount(turn % folds * copies.size + kind, minlength=folds * copies.size)
     return counts.reshape(folds, -1).astype(float)
 

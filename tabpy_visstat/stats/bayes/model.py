@@ -83,12 +83,12 @@ class _SortedGroups(Groups):
     """Sums over consecutive rows are several times faster than scattered ones."""
 
     @cached_property
-    def _starts(self) -> Ints:
-        return (np.cumsum(self.rows) - self.rows)[self.rows > 0]
+    def _occupied_starts(self) -> Ints:
+        return self.starts[self.rows > 0]
 
     def sum(self, values: np.ndarray) -> Floats:
         sums = np.zeros(self.size)
-        sums[self.rows > 0] = np.add.reduceat(values, self._starts)
+        sums[self.rows > 0] = np.add.reduceat(values, self._occupied_starts)
         return sums
 
     def expand(self, per_group: np.ndarray) -> np.ndarray:
@@ -110,7 +110,7 @@ class NaiveBayes:
             training.classes * groups.size + training.groups.codes, classes * groups.size
         )
         self._cells, self._training = cells, training
-        self.counts = _counts(cells, training.count).reshape(classes, -1)
+        self.counts = cells.counted(training.count).reshape(classes, -1)
         self.prior = self.counts / self.counts.sum(0)
         self.log_prior = np.log(np.nan_to_num(self.prior))
         self.fitted = [
@@ -237,17 +237,13 @@ def _log_sum(scores: Floats) -> Floats:
     return shift + np.log(np.exp(scores - shift).sum(0))
 
 
-def _counts(cells: Groups, count: Floats | None) -> Floats:
-    return cells.rows.astype(float) if count is None else cells.sum(count)
-
-
 def _frequencies(levels: Levels, training: Sample, classes: int, smoothing: float) -> Frequencies:
     owner = levels.owner
     width = owner.codes.size + 1
     # Null, as -1, falls into a spare first column.
     cells = levels.codes[training.rows] + 1
     cells += training.classes * width
-    counts = _counts(Groups(cells, classes * width), training.count).reshape(classes, -1)[:, 1:]
+    counts = Groups(cells, classes * width).counted(training.count).reshape(classes, -1)[:, 1:]
     seen = counts.sum(0) > 0
     categories = owner.sum(seen)[owner.codes]
     rows = np.array([owner.sum(of_class) for of_class in counts])[:, owner.codes]

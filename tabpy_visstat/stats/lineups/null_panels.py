@@ -60,7 +60,7 @@ def permuted_residuals(y: Floats, lines: Lines, strata: Groups) -> Draw:
 def bootstrapped_residuals(y: Floats, lines: Lines, strata: Groups) -> Draw:
     residual = residuals(y, lines)
     fitted, pool = y - residual, residual[strata.order()]
-    sizes, starts = strata.expand(strata.rows), strata.expand(np.cumsum(strata.rows) - strata.rows)
+    sizes, starts = strata.expand(strata.rows), strata.expand(strata.starts)
     return lambda random: fitted + pool[starts + positions(random, sizes, y.size)]
 
 

@@ -1,4 +1,7 @@
-"""The least-squares line of each group of points, for many responses over the same x."""
+"""The least-squares line of each group of points, for many responses over the same x.
+
+Unlike `agreement.lines`, every group gets a line, and the arithmetic is part of what a seed draws.
+"""
 
 from typing import NamedTuple
 

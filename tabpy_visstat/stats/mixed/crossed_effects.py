@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from tabpy_visstat.stats.arrays import Floats
+from tabpy_visstat.stats.batches import slices
 from tabpy_visstat.stats.groups import Groups
 
 # Dense products are faster once this share of the pairs of levels occurs.
@@ -78,12 +79,10 @@ class Information:
         rows, columns = crossing.cell_many.codes, crossing.cell_few.codes
         inverse = np.ascontiguousarray(self._solve_remainder(np.eye(crossing.few.size)))
         product = np.empty(rows.size)
-        step = max(BLOCK_CELLS // crossing.few.size, 1)
-        for start in range(0, crossing.many.size, step):
-            stop = min(start + step, crossing.many.size)
-            cells = slice(crossing.starts[start], crossing.starts[stop])
-            block = self._coupling[start:stop] @ inverse
-            product[cells] = block[rows[cells] - start, columns[cells]]
+        for part in slices(crossing.many.size, BLOCK_CELLS // crossing.few.size):
+            cells = slice(crossing.starts[part.start], crossing.starts[part.stop])
+            block = self._coupling[part] @ inverse
+            product[cells] = block[rows[cells] - part.start, columns[cells]]
         of_many = (1 + crossing.cell_many.sum(self._per_cell * product)) / self._diagonal
         return (
             of_many[crossing.many.codes],

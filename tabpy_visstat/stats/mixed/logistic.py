@@ -6,15 +6,14 @@ import numpy as np
 import scipy
 
 from tabpy_visstat.stats.arrays import Bools, Floats
+from tabpy_visstat.stats.collinearity import independent
 from tabpy_visstat.stats.groups import Groups, selection
 from tabpy_visstat.stats.mixed.crossed_effects import Crossing
 from tabpy_visstat.stats.mixed.laplace_logistic import Laplace
 from tabpy_visstat.stats.mixed.laplace_search import Maximum
 from tabpy_visstat.stats.moments import ROUNDING_NOISE
-from tabpy_visstat.stats.separation import can_be_positive, directions
+from tabpy_visstat.stats.separation import can_be_positive, directions, undetermined
 
-# A column is collinear if earlier ones leave this share of its variance unexplained.
-COLLINEAR = 1e-10
 # For columns of unit spread: a smaller part in an undetermined direction is rounding error.
 UNDETERMINED = 1e-6
 ZERO_SD = 1e-4
@@ -79,14 +78,10 @@ class MixedLogistic:
         combinations[0, 1:] = -self._centre[1:] / self._spread[1:]
         return combinations[:, self.kept]
 
-    def _is_open(self, combinations: Floats) -> Bools:
-        open_part = np.abs(combinations @ self._open).max(axis=1, initial=0)
-        return open_part > UNDETERMINED * np.abs(combinations).max(axis=1)
-
     @cached_property
     def infinite(self) -> Bools:
         """The columns whose coefficients the perfectly predicted trials leave without a value."""
-        return self._is_open(self._to_original)
+        return undetermined(self._to_original, self._open, UNDETERMINED)
 
     def _per_column(self, values: Floats) -> Floats:
         return np.where(self.kept & ~self.infinite, values, np.nan)
@@ -115,7 +110,7 @@ class MixedLogistic:
             log_odds += factor.expand(effects)
         unknown = np.isnan(design).any(axis=1)
         if self._open.size:
-            unknown |= self._is_open(standard)
+            unknown |= undetermined(standard, self._open, UNDETERMINED)
         return np.where(unknown, np.nan, scipy.special.expit(log_odds))
 
 
@@ -128,14 +123,7 @@ def _location(design: Floats) -> tuple[Floats, Floats]:
 
 
 def _independent(standard: Floats) -> Bools:
-    """The columns that are no combination of earlier ones."""
-    left = standard.T @ standard / len(standard)
-    kept = np.zeros(len(left), bool)
-    for at in range(len(left)):
-        if left[at, at] > COLLINEAR:
-            kept[at] = True
-            left = left - np.outer(left[at], left[at]) / left[at, at]
-    return kept
+    return independent(standard.T @ standard / len(standard))
 
 
 def _estimable(first: Groups, second: Groups) -> Bools:

@@ -9,14 +9,13 @@ import pandas as pd
 import scipy
 
 from tabpy_visstat.stats.arrays import Bools, Floats
+from tabpy_visstat.stats.collinearity import independent
+from tabpy_visstat.stats.intervals import WaldEstimate
 from tabpy_visstat.stats.moments import ROUNDING_NOISE
-from tabpy_visstat.stats.separation import can_be_positive, directions
+from tabpy_visstat.stats.separation import can_be_positive, directions, undetermined
 from tabpy_visstat.stats.survival.aft_families import FAMILIES, Family
 from tabpy_visstat.stats.survival.event_bounds import Bounds
-from tabpy_visstat.stats.survival.kaplan_meier import Estimate
 
-# A column is collinear if earlier ones leave this share of its variance unexplained.
-COLLINEAR = 1e-10
 UNDETERMINED = 1e-5
 # lifelines clips times at 1e-25 and 1e25, so standardised log times must span less than this.
 WIDEST_LOG_RANGE = 50
@@ -62,7 +61,7 @@ class Aft:
         return 2 * (self.weights.size + self.family.has_scale - self.log_likelihood)
 
     @property
-    def coefficients(self) -> Estimate:
+    def coefficients(self) -> WaldEstimate:
         """For each column of the design; NaN if it is constant, collinear or infinite."""
         centre, spread, kept = self.standardise
         forms = np.diag(1 / spread[kept])
@@ -70,13 +69,12 @@ class Aft:
         value, se = np.full((2, kept.size), np.nan)
         value[kept] = self._combined(forms)
         se[kept] = np.sqrt(((forms @ self.covariance[:-1, :-1]) * forms).sum(axis=1))
-        return Estimate(value, np.where(np.isnan(value), np.nan, se))
+        return WaldEstimate(value, np.where(np.isnan(value), np.nan, se))
 
     def _combined(self, forms: Floats) -> Floats:
         value = forms @ self.weights
         if self.unbounded.size:
-            reach = np.abs(forms @ self.unbounded).max(axis=1)
-            value[reach > UNDETERMINED * np.abs(forms).max(axis=1)] = np.nan
+            value[undetermined(forms, self.unbounded, UNDETERMINED)] = np.nan
         return value
 
     def location(self, design: Floats) -> Floats:
@@ -153,7 +151,6 @@ def fit_aft(model: str, design: Floats, bounds: Bounds) -> Aft | NoFit:
 
 
 def _standardiser(design: Floats, count: Floats) -> Standardiser:
-    """Of columns that depend on each other, the later is dropped, as in R."""
     centre = count @ design / count.sum()
     deviation = design - centre
     deviation -= deviation.mean(axis=0)
@@ -162,11 +159,9 @@ def _standardiser(design: Floats, count: Floats) -> Standardiser:
     kept = spread > ROUNDING_NOISE * np.abs(centre)
     kept[0] = False
     spread[~kept] = 1
-    unexplained = products / np.outer(spread, spread)
-    for at in np.flatnonzero(kept):
-        kept[at] = unexplained[at, at] > COLLINEAR
-        if kept[at]:
-            unexplained -= np.outer(unexplained[at], unexplained[at] / unexplained[at, at])
+    correlations = products / np.outer(spread, spread)
+    varying = np.flatnonzero(kept)
+    kept[varying] = independent(correlations[np.ix_(varying, varying)])
     kept[0] = True
     return Standardiser(centre, spread, kept)
 

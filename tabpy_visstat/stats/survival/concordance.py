@@ -3,7 +3,6 @@
 import numpy as np
 
 from tabpy_visstat.stats.arrays import Floats, Ints
-from tabpy_visstat.stats.groups import Groups
 from tabpy_visstat.stats.survival.risk_sets import RiskSets
 from tabpy_visstat.stats.survival.timeline import timeline
 
@@ -14,12 +13,10 @@ CANCELLED = 1e-12
 def concordance(sets: RiskSets, score: Floats, weight: Floats | None) -> float:
     """Of the pairs of an event and a subject who outlives it in its stratum, the share in which
     the event has the higher score. Equal scores count half. NaN if there is no such pair."""
-    runs = sets.line.runs
-    strata = Groups(runs.groups.codes[sets.exit_step], runs.size)
     if not sets.rows.events.any():
         return np.nan
     # Ranks rise with the stratum, as steps do, so no pair across strata looks concordant.
-    rank = timeline(score, strata)[1]
+    rank = timeline(score, sets.strata)[1]
     weight = np.ones(score.size) if weight is None else weight / weight.max(initial=0)
     present = weight if sets.rows.count is None else weight * sets.rows.count
     failed = weight * sets.rows.events
@@ -33,7 +30,7 @@ def concordance(sets: RiskSets, score: Floats, weight: Floats | None) -> float:
     order = np.argsort(moment * (rank.max() + 1) + rank)
     moment, mass, rank = moment[order], mass[order], rank[order]
     events = np.where(moment % 2 == 0, mass, 0)
-    pairs = _later_pairs(runs.groups.codes[moment // 2], moment, events, mass)
+    pairs = _later_pairs(sets.line.runs.groups.codes[moment // 2], moment, events, mass)
     if not pairs > CANCELLED * events.sum() * np.abs(mass).min():
         return np.nan
     by_rank = np.argsort(rank * rank.size + np.arange(rank.size))

@@ -8,10 +8,12 @@ import numpy as np
 import scipy
 
 from tabpy_visstat.stats.arrays import Bools, Floats
+from tabpy_visstat.stats.collinearity import independent
 from tabpy_visstat.stats.groups import Groups
+from tabpy_visstat.stats.intervals import WaldEstimate
 from tabpy_visstat.stats.survival.cox_exact import ExactLikelihood
 from tabpy_visstat.stats.survival.cox_likelihood import Derivatives, Events, Point
-from tabpy_visstat.stats.survival.kaplan_meier import Curves, Estimate
+from tabpy_visstat.stats.survival.kaplan_meier import Curves
 from tabpy_visstat.stats.survival.risk_sets import RiskSets, risk_sets
 
 # Tolerances are for terms scaled to unit spread.
@@ -85,9 +87,9 @@ class CoxModel:
         return inverse @ self._point().score_variance() @ inverse if self._robust else inverse
 
     @cached_property
-    def coefficients(self) -> Estimate:
+    def coefficients(self) -> WaldEstimate:
         se = self._by_term(np.sqrt(np.diag(self._variance)) / self._spread[self.kept], np.nan)
-        return Estimate(*np.where(self.finite, [self.slopes, se], np.nan))
+        return WaldEstimate(*np.where(self.finite, [self.slopes, se], np.nan))
 
     @property
     def stratum_offsets(self) -> Floats:
@@ -172,17 +174,6 @@ class CoxModel:
 _NO_TERMS = Derivatives(np.nan, np.empty(0), np.empty((0, 0)))
 
 
-def independent(information: Floats, tolerance: Floats | float) -> Bools:
-    """The terms that those before them do not explain, by a Cholesky that skips the others."""
-    rest, tolerance = information.copy(), np.broadcast_to(tolerance, len(information))
-    kept = np.zeros(len(rest), bool)
-    for term in range(len(rest)):
-        if rest[term, term] > tolerance[term]:
-            kept[term] = True
-            rest -= np.outer(rest[term], rest[term] / rest[term, term])
-    return kept
-
-
 def _chi_squared_p(values: Floats, variance: Floats) -> float:
     if not independent(variance, np.abs(np.diag(variance)) * COLLINEAR).all():
         return np.nan
@@ -191,8 +182,7 @@ def _chi_squared_p(values: Floats, variance: Floats) -> float:
 
 def _standardise(x: Floats, sets: RiskSets, weight: Floats) -> tuple[Floats, Floats]:
     """Centre each term in each stratum and scale it, in place. Returns centres and spreads."""
-    runs = sets.line.runs
-    strata = Groups(runs.groups.codes[sets.exit_step], runs.size)
+    strata = sets.strata
     total = strata.sum(weight)
     centres, spread = np.empty((len(x), strata.size)), np.empty(len(x))
     for term, values in enumerate(x):

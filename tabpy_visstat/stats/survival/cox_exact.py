@@ -9,10 +9,9 @@ from itertools import combinations_with_replacement
 import numpy as np
 
 from tabpy_visstat.stats.arrays import Floats, Ints
+from tabpy_visstat.stats.runs import Runs, numbered
 from tabpy_visstat.stats.survival.cox_likelihood import Derivatives
-from tabpy_visstat.stats.survival.efron import numbered
 from tabpy_visstat.stats.survival.risk_sets import RiskSets
-from tabpy_visstat.stats.survival.runs import Runs
 
 # Sums are kept near the top of the floats' range, as those of small risk sets lie far below.
 CEILING = 1e200

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabpy_visstat.stats.arrays import Floats, Ints
-from tabpy_visstat.stats.survival.runs import Runs
+from tabpy_visstat.stats.runs import numbered
 
 MOST_SUMMED_SINGLY = 64
 NEAREST_THE_POLE = 15
@@ -46,12 +46,6 @@ def efron_nodes(tied: Floats) -> Nodes:
         remaining = np.concatenate([remaining, (low[:, np.newaxis] + offsets).ravel()])
         weight = np.concatenate([weight, weights.ravel()])
     return Nodes(tie, 1 - remaining / tied[tie], weight / tied[tie])
-
-
-def numbered(sizes: Ints) -> tuple[Ints, Ints]:
-    """For `sizes[i]` items of each i: that i, and the item's place among them."""
-    runs = Runs(np.concatenate([[0], np.cumsum(sizes)]))
-    return runs.groups.codes, np.arange(runs.bounds[-1]) - runs.expand(runs.first)
 
 
 def _layout(tied: Floats) -> tuple[Ints, Ints]:

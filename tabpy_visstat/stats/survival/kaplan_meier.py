@@ -5,26 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.groups import Groups, selection
+from tabpy_visstat.stats.intervals import WaldEstimate
 from tabpy_visstat.stats.survival.risk_sets import RiskSets, sum_from_each_step
 from tabpy_visstat.stats.survival.timeline import TOLERANCE, Timeline
-
-
-class Estimate(NamedTuple):
-    value: Floats
-    se: Floats
-
-    def limit(self, z: float) -> Floats:
-        """The lower limit if `z` is negative, otherwise the upper."""
-        return self.value + z * self.se
-
-    @property
-    def p(self) -> Floats:
-        """The two-sided p-value against zero."""
-        return np.where(self.se > 0, 2 * scipy.special.ndtr(-np.abs(self.value / self.se)), np.nan)
 
 
 @dataclass(frozen=True)
@@ -104,13 +90,13 @@ class Curves:
         longest = np.fmax.reduce(self.follow_up)
         return float(np.fmin.reduce(self.known_until, initial=longest))
 
-    def restricted_mean(self, horizon: float) -> Estimate:
+    def restricted_mean(self, horizon: float) -> WaldEstimate:
         """The area under each curve from 0 to `horizon`. NaN if the curve is not known that far."""
         line = self.sets.line
         areas = step_areas(line, self.survival, horizon)
         variance = line.runs.sum(sum_from_each_step(line, areas) ** 2 * self._greenwood_terms)
         known = np.where(horizon * (1 - TOLERANCE) <= self.known_until, 1, np.nan)
-        return Estimate(line.runs.sum(areas) * known, np.sqrt(variance) * known)
+        return WaldEstimate(line.runs.sum(areas) * known, np.sqrt(variance) * known)
 
     @property
     def emptied_early(self) -> Bools:
@@ -220,8 +206,8 @@ def median_time(line: Timeline, curve: Floats) -> Floats:
     return np.where(np.isnan(passes), reaches, (reaches + passes) / 2)
 
 
-def difference_from(means: Estimate, baseline: int) -> Estimate:
+def difference_from(means: WaldEstimate, baseline: int) -> WaldEstimate:
     """Each of several independent estimates minus one of them, which gets 0 and no error."""
     se = np.hypot(means.se, means.se[baseline])
     se[baseline] = np.nan
-    return Estimate(means.value - means.value[baseline], se)
+    return WaldEstimate(means.value - means.value[baseline], se)

@@ -33,6 +33,11 @@ class RiskSets:
     exit_step: Ints
     entry_step: Ints | None
 
+    @property
+    def strata(self) -> Groups:
+        """The rows, grouped as the steps are."""
+        return self.line.runs.groups.take(self.exit_step)
+
     def _tally(self, step: Ints, per_row: Floats | None) -> Floats:
         return np.bincount(step, per_row, self.line.time.size).astype(float, copy=False)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.groups import Groups
-from tabpy_visstat.stats.survival.runs import Runs
+from tabpy_visstat.stats.runs import Runs, numbered
 
 # R's aeqSurv ties neighbours this close, absolutely or relative to the mean distinct time.
 TOLERANCE = float(np.sqrt(np.finfo(float).eps))
@@ -163,8 +163,8 @@ def _sort(values: Floats, groups: Groups) -> tuple[Ints, Floats]:
     confused = np.unique(keys[1:][(ordered[1:] < ordered[:-1]) & (keys[1:] == keys[:-1])])
     if confused.size:
         start, stop = np.searchsorted(keys, confused), np.searchsorted(keys, confused, "right")
-        bounds = np.concatenate([[0], (stop - start).cumsum()])
-        rows = np.arange(bounds[-1]) + Runs(bounds).expand(start - bounds[:-1])
+        stretch, place = numbered(stop - start)
+        rows = start[stretch] + place
         right = rows[np.lexsort((ordered[rows], keys[rows]))]
         order[rows], ordered[rows] = order[right], ordered[right]
     return order, ordered

@@ -82,3 +82,9 @@ class Runs:
         widths, rows = np.unique(width, return_counts=True)
         position = np.arange(self.bounds[-1]) + self.expand(start - self.first)
         return position, list(zip(rows.tolist(), widths.tolist(), strict=True))
+
+
+def numbered(sizes: Ints) -> tuple[Ints, Ints]:
+    """For `sizes[i]` items of each i: that i, and the item's place among them."""
+    owner = np.repeat(np.arange(sizes.size), sizes)
+    return owner, np.arange(owner.size) - np.repeat(np.cumsum(sizes) - sizes, sizes)
