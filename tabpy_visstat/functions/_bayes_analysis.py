@@ -10,6 +10,7 @@ from tabpy_visstat.calls.declaration import Table
 from tabpy_visstat.calls.errors import InputError, quoted
 from tabpy_visstat.calls.predictors import Predictor, predictors_named
 from tabpy_visstat.functions._bayes_inputs import encode, read_labels
+from tabpy_visstat.functions._training import in_training
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.bayes.accuracy import area_under_curve, share
 from tabpy_visstat.stats.bayes.model import Fitted, NaiveBayes, Posterior, Sample
@@ -20,7 +21,7 @@ class Classifier(Analysis):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.labels = read_labels(call)
-        self.in_training = np.ones(call.size, bool) if call["train"] is None else call["train"]
+        self.in_training = in_training(call)
         self.training = self.labels.sample(self.groups, self.in_training)
         self.encoded = encode(call, self.training, self.labels.size)
         self.term = _term(call)

@@ -11,7 +11,15 @@ from tabpy_visstat.calls.declaration import Rows
 from tabpy_visstat.calls.design import Term, choose_term, term_position
 from tabpy_visstat.calls.errors import InputError, listed
 from tabpy_visstat.functions._cox_fits import Cohort, GroupFit, fit_groups
-from tabpy_visstat.functions._survival import read_subjects
+from tabpy_visstat.functions._regression import (
+    NO_SUCH_TERM,
+    UNSCORED,
+    left_out_terms,
+    term_by_group,
+    term_rows,
+)
+from tabpy_visstat.functions._survival_subjects import read_subjects
+from tabpy_visstat.functions._training import in_training
 from tabpy_visstat.stats.arrays import Bools, Floats
 from tabpy_visstat.stats.critical import normal_critical
 from tabpy_visstat.stats.survival.concordance import concordance
@@ -46,10 +54,10 @@ class CoxModels(Analysis):
         self.complete = self.subjects.usable & ~np.logical_or.reduce([*self.null.values()])
         if "weight" in call.given:
             self.complete &= call["weight"] > 0
-        self.meant = np.ones(call.size, bool) if call["train"] is None else call["train"]
+        self.meant = in_training(call)
         self.n = self.subjects.total(self.groups, self.complete & self.meant)
         self.strata = call.grouped_by("group", "strata")
-        self.at = self.subjects.time if call["at"] is None else call["at"]
+        self.at = self.subjects.curve_times(call)
         if call["term"] is not None:
             choose_term(call.predictors, call["term"], intercept=False)
 
@@ -164,21 +172,15 @@ class CoxModels(Analysis):
         return OF_A_TERM[name](fit.model, self._critical)
 
     def of_term(self, name: str) -> Floats:
-        term, values = self._term, np.full(self.groups.size, np.nan)
-        for group, fit in enumerate(self.fits):
-            if (position := term_position(fit.design, term)) is not None:
-                values[group] = self._of_terms(name, fit)[position]
-        return values
+        term, designs = self._term, [fit.design for fit in self.fits]
+        return term_by_group(term, designs, lambda group: self._of_terms(name, self.fits[group]))
 
     def terms_table(self) -> Rows:
         values = {
             name: np.concatenate([self._of_terms(name, fit) for fit in self.fits])
             for name in OF_A_TERM
         }
-        group = np.repeat(np.arange(len(self.fits)), [len(fit.design.terms) for fit in self.fits])
-        names = np.array([name for fit in self.fits for name in fit.design.names], object)
-        values |= {"term": names, "n": self.n[group], "note": self.notes.per_group()[group]}
-        return Rows(values, self.groups.first[group])
+        return term_rows(self, [fit.design for fit in self.fits], self.n, values)
 
     def baseline_table(self) -> Rows:
         (curves, offsets), sets = self._baseline, self.training.sets
@@ -215,7 +217,7 @@ class CoxModels(Analysis):
         varied = {term.predictor for term in fit.design.terms}
         dropped = [p.name for at, p in enumerate(self.call.predictors) if at not in varied]
         if dropped := dropped + names[~model.kept].tolist():
-            sentences.append(f"Constant or collinear, and so left out: {listed(dropped)}.")
+            sentences.append(left_out_terms(dropped))
         if infinite := names[model.kept & ~model.finite].tolist():
             sentences.append(
                 f"No finite coefficient for {listed(infinite)}: it separates the events from the "
@@ -230,16 +232,12 @@ class CoxModels(Analysis):
         if np.isinf(np.exp(model.coefficients.limit(self._critical))).any():
             sentences.append("A hazard ratio or its limit is too large to show: rescale the term.")
         if self.call["term"] is not None and term_position(fit.design, self._term) is None:
-            sentences.append("This fit has no such term: it is absent, or is the baseline.")
+            sentences.append(NO_SUCH_TERM)
         return sentences
 
     def _explain_marks(self, notes: Notes, scoring: Bools) -> None:
         scored = ~np.isnan(self.linear_predictor)
-        notes.marks(
-            scoring & ~scored,
-            "It cannot be scored: a predictor is null, is a category that no training mark has, "
-            "or has no finite coefficient.",
-        )
+        notes.marks(scoring & ~scored, UNSCORED)
         notes.marks(np.isinf(self.risk), "Its risk is too large to show: check its predictors.")
         has_curve = self.strata.expand(~np.isnan(self._kaplan_meier.follow_up))
         notes.marks(scored & ~has_curve, "No training mark is in its stratum, so it has no curve.")

@@ -9,7 +9,11 @@ import numpy as np
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.design import Design, design
 from tabpy_visstat.calls.errors import InputError, listed
-from tabpy_visstat.functions._survival import Subjects
+from tabpy_visstat.functions._regression import (
+    NO_EVENTS,
+    NO_TRAINING_MARKS,
+)
+from tabpy_visstat.functions._survival_subjects import Subjects
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.groups import Groups
 from tabpy_visstat.stats.moments import without_noise
@@ -128,9 +132,9 @@ def _refuse_too_many_ties(ties: str, sets: RiskSets, parts: list[Part], terms: l
 def _fit(call: Call, marks: Ints, training: Part, terms: Design) -> GroupFit:
     problem = terms.problem
     if not training.marks.size:
-        problem = "There are no training marks with a time, an event status and every predictor."
+        problem = NO_TRAINING_MARKS
     elif not training.sets.events.any():
-        problem = "There are no events to fit a model to."
+        problem = NO_EVENTS
     if problem:
         return GroupFit(marks, training, terms, np.empty(0), None, problem)
     x = terms.matrix(training.marks).T

@@ -6,9 +6,7 @@ import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis, Notes
 from tabpy_visstat.calls.call import Call
-from tabpy_visstat.calls.declaration import (
-    Rows,
-)
+from tabpy_visstat.calls.declaration import Rows
 from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.functions._lineup_rows import read_rows
 from tabpy_visstat.stats.arrays import Floats
@@ -21,15 +19,21 @@ from tabpy_visstat.stats.moments import moments
 
 SHOWN_INPUTS = ("id", "x", "strata")
 REGRESSION_NULLS = ("rotate", "residual", "bootstrap")
+# Shuffling leaves a histogram as it is, so without x the rows' order stands in for it.
+SHUFFLES = ("permute", "residual")
 # NumPy's binomial draws count in 32 bits on Windows.
 LARGEST_POISSON_TOTAL = 2_000_000_000
+
+
+def chosen_null(call: Call) -> str:
+    return call["null"] if call["distribution"] is None else "distribution"
 
 
 class Lineup(Analysis):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.panels: int = call["panels"]
-        self.null = call["null"] if call["distribution"] is None else "distribution"
+        self.null = chosen_null(call)
         self.distribution = call["distribution"] or "normal"
         self._refuse_wrong_arguments()
         self.rows = read_rows(call)
@@ -128,9 +132,8 @@ class Lineup(Analysis):
             y = np.array([*map(self.panel_residual, y)])
         if isinstance(x, Groups):
             return mean_distance(y, binned(x.codes.astype(float), min(x.size, BINS * BINS)))
-        if x is None and self.null not in ("permute", "residual"):
+        if x is None and self.null not in SHUFFLES:
             return mean_distance(y, np.zeros(size, np.intp), BINS * BINS)
-        # Shuffling leaves a histogram as it is, so without x the rows' order stands in for it.
         return mean_distance(
             y, binned(np.argsort(self.shown_order).astype(float) if x is None else x)
         )

@@ -8,9 +8,17 @@ import numpy as np
 from tabpy_visstat.calls.analysis import Analysis, Notes
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.declaration import Rows
-from tabpy_visstat.calls.design import choose_term, term_position
+from tabpy_visstat.calls.design import Term, choose_term, term_position
 from tabpy_visstat.calls.errors import listed
+from tabpy_visstat.functions._regression import (
+    NO_SUCH_TERM,
+    UNSCORED,
+    left_out_terms,
+    term_by_group,
+    term_rows,
+)
 from tabpy_visstat.functions._survival_model_fits import GroupFit, fit_groups, read_marks
+from tabpy_visstat.functions._training import in_training, trainable
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical
 from tabpy_visstat.stats.intervals import WaldEstimate
@@ -34,13 +42,11 @@ class SurvivalModels(Analysis):
     def __init__(self, call: Call) -> None:
         super().__init__(call)
         self.subjects = read_marks(call)
-        self.meant = np.ones(call.size, bool) if call["train"] is None else call["train"]
-        self.training = self.subjects.usable & self.meant
-        for predictor in call.predictors:
-            self.training &= ~predictor.null
+        self.meant = in_training(call)
+        self.training = self.subjects.usable & trainable(call)
         self.n = self.subjects.total(self.groups, self.training)
         self.alone = call.size == 1 and call.noun == "mark" and self.n[0] == 1
-        self.at = self.subjects.time if call["at"] is None else call["at"]
+        self.at = self.subjects.curve_times(call)
         self.z = normal_critical(call["confidence"])
         if call["term"] is not None:
             choose_term(call.predictors, call["term"], intercept=True)
@@ -77,27 +83,29 @@ class SurvivalModels(Analysis):
         return ways[name]() if name in ways else np.nan
 
     @cached_property
-    def _designs(self) -> list[Floats]:
+    def _matrices(self) -> list[Floats]:
         """Without predictors, one row serves all the marks of a group."""
         marks = slice(None if self.call.predictors else 1)
         return [fit.design.matrix(fit.marks[marks]) for fit in self.fits]
 
     def of_marks(self, name: str) -> Floats:
         values = np.empty(self.call.size)
-        for fit, design in zip(self.fits, self._designs, strict=True):
+        for fit, design in zip(self.fits, self._matrices, strict=True):
             values[fit.marks] = self._predict(name, fit, design, self.at[fit.marks])
         return values
 
     def of_models(self, name: str) -> Floats:
         return np.array([getattr(fit.model, name, np.nan) for fit in self.fits])
 
+    @cached_property
+    def _term(self) -> Term:
+        return choose_term(self.call.predictors, self.call["term"], intercept=True)
+
     def of_term(self, name: str) -> Floats:
-        term = choose_term(self.call.predictors, self.call["term"], intercept=True)
-        values = np.full(self.groups.size, np.nan)
-        for group, fit in enumerate(self.fits):
-            if (position := term_position(fit.design, term)) is not None:
-                values[group] = OF_A_TERM[name](_coefficients(fit), self.z)[position]
-        return values
+        term, designs, get = self._term, [fit.design for fit in self.fits], OF_A_TERM[name]
+        return term_by_group(
+            term, designs, lambda group: get(_coefficients(self.fits[group]), self.z)
+        )
 
     def _of_average_subject(self, name: str, fit: GroupFit, at: Floats) -> Floats:
         centre = fit.model.standardise.centre if isinstance(fit.model, Aft) else np.ones(1)
@@ -134,10 +142,7 @@ class SurvivalModels(Analysis):
             name: np.concatenate([get(estimate, self.z) for estimate in estimates])
             for name, get in OF_A_TERM.items()
         }
-        group = np.repeat(np.arange(len(self.fits)), [len(fit.design.terms) for fit in self.fits])
-        names = np.array([name for fit in self.fits for name in fit.design.names], object)
-        values |= {"term": names, "n": self.n[group], "note": self.notes.per_group()[group]}
-        return Rows(values, self.groups.first[group])
+        return term_rows(self, [fit.design for fit in self.fits], self.n, values)
 
     def explain(self, notes: Notes) -> None:
         self.subjects.explain(notes, self.meant)
@@ -167,7 +172,7 @@ class SurvivalModels(Analysis):
         names, kept = np.array(fit.design.names), fit.model.standardise.kept
         sentences = []
         if dropped := names[~kept].tolist():
-            sentences.append(f"Constant or collinear, and so left out: {listed(dropped)}.")
+            sentences.append(left_out_terms(dropped))
         if infinite := names[kept & np.isnan(fit.model.coefficients.value)].tolist():
             sentences.append(
                 f"No finite coefficient for {listed(infinite)}, as when a category has no events. "
@@ -175,10 +180,8 @@ class SurvivalModels(Analysis):
             )
         if vast := names[np.isinf(np.exp(fit.model.coefficients.limit(self.z)))].tolist():
             sentences.append(f"The time ratio of {listed(vast)} is too large: use a smaller unit.")
-        if self.call["term"] is not None:
-            term = choose_term(self.call.predictors, self.call["term"], intercept=True)
-            if term_position(fit.design, term) is None:
-                sentences.append("This fit has no such term: it is absent, or is the baseline.")
+        if self.call["term"] is not None and term_position(fit.design, self._term) is None:
+            sentences.append(NO_SUCH_TERM)
         return sentences
 
     def _explain_marks(self, notes: Notes) -> None:
@@ -200,11 +203,7 @@ class SurvivalModels(Analysis):
             ~np.isnan(median) & ~np.isfinite(median + self.of_marks("rmst")),
             "The model's times for this mark are too extreme to work out.",
         )
-        notes.marks(
-            fitted & np.isnan(median),
-            "It cannot be scored: a predictor is null, is a category that no training mark has, "
-            "or has no finite coefficient.",
-        )
+        notes.marks(fitted & np.isnan(median), UNSCORED)
         if self.call["model"] != "exponential":
             notes.marks(fitted & (self.at == 0), "This model has no hazard at time 0.")
 

@@ -7,7 +7,11 @@ import numpy as np
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.design import Design, design
 from tabpy_visstat.calls.errors import InputError, refuse_where
-from tabpy_visstat.functions._survival import Subjects, read_subjects
+from tabpy_visstat.functions._regression import (
+    NO_EVENTS,
+    NO_TRAINING_MARKS,
+)
+from tabpy_visstat.functions._survival_subjects import Subjects, read_subjects
 from tabpy_visstat.stats.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.groups import Groups
 from tabpy_visstat.stats.survival.aft import Aft, NoFit, fit_aft
@@ -21,7 +25,7 @@ MOST_TRAINING_MARKS = 2_000_000
 MOST_TRAINING_CELLS = 12_000_000
 
 WHY_NO_FIT = {
-    NoFit.NO_EVENTS: "There are no events to fit a model to.",
+    NoFit.NO_EVENTS: NO_EVENTS,
     NoFit.NO_SPREAD: (
         "There are too few different times to fit this model. Use more subjects, fewer "
         "predictors, or model='exponential'."
@@ -120,8 +124,7 @@ def _refuse_too_large(designs: list[Design], marks: Floats) -> None:
 
 def _fit(name: str, marks: Ints, terms: Design, training: Ints, bounds: Bounds) -> GroupFit:
     if not training.size:
-        problem = "There are no training marks with a time, an event status and every predictor."
-        return GroupFit(marks, terms, np.nan, False, None, problem)
+        return GroupFit(marks, terms, np.nan, False, None, NO_TRAINING_MARKS)
     follow_up = float(bounds.last_known.max())
     outlived = bool((bounds.low[bounds.high == np.inf] >= follow_up * (1 - TOLERANCE)).any())
     if terms.problem:

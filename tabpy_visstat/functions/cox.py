@@ -12,13 +12,11 @@ from tabpy_visstat.calls.declaration import (
     Field,
     Function,
     Kind,
-    Output,
     Rule,
     Table,
     Topic,
     per_group,
     per_mark,
-    per_term,
 )
 from tabpy_visstat.calls.design import BASELINE, TERM
 from tabpy_visstat.calls.limits import MOST_TERMS
@@ -31,25 +29,22 @@ from tabpy_visstat.functions._cox_fits import (
     MOST_EXACT_WORK,
     MOST_GROUPS,
 )
-from tabpy_visstat.functions._survival import (
+from tabpy_visstat.functions._regression import (
+    TERM_NAME,
+    model_output,
+    term_output,
+)
+from tabpy_visstat.functions._survival_arguments import (
     AT,
     DURATION,
     ONE_SUBJECT,
     SURVIVAL_COLUMNS,
     SURVIVAL_OPTIONS,
     SURVIVAL_RULES,
-    counted_form,
 )
+from tabpy_visstat.functions._survival_formula import counted_form
 
 WEIGHT = Kind("numbers, 0 or more", columns.non_negative, "MIN({})")
-
-
-def _coefficient(name: str, doc: str) -> Output:
-    return per_term(name, doc, lambda analysis: analysis.of_term(name))
-
-
-def _whole_model(name: str, doc: str, kind: type = float) -> Output:
-    return per_group(name, doc, lambda analysis: analysis.of_models(name), type=kind)
 
 
 FUNCTION = Function(
@@ -118,26 +113,26 @@ FUNCTION = Function(
         per_mark("median", "The time at which such a subject's `survival` falls to one half."),
         per_mark("rmst", "Such a subject's mean time without the event, up to `horizon`."),
         per_mark("martingale", "A training mark's events minus those that the model expects."),
-        _coefficient("coef", "The natural log of the term's hazard ratio."),
-        _coefficient(
+        term_output("coef", "The natural log of the term's hazard ratio."),
+        term_output(
             "hazard_ratio", "The factor by which one unit of the term multiplies the rate."
         ),
-        _coefficient("se", "The standard error of `coef`."),
-        _coefficient("z", "`coef` over `se`."),
-        _coefficient("p", "The two-sided p-value for a hazard ratio of 1."),
-        _coefficient("lower", "The lower limit of the hazard ratio."),
-        _coefficient("upper", "The upper limit of the hazard ratio."),
-        _coefficient("ph_p", "Small if the term's hazard ratio changes over time."),
+        term_output("se", "The standard error of `coef`."),
+        term_output("z", "`coef` over `se`."),
+        term_output("p", "The two-sided p-value for a hazard ratio of 1."),
+        term_output("lower", "The lower limit of the hazard ratio."),
+        term_output("upper", "The upper limit of the hazard ratio."),
+        term_output("ph_p", "Small if the term's hazard ratio changes over time."),
         per_group("concordance", "The share of pairs in which the riskier has the event first."),
         per_group(
             "test_concordance", "The same among marks with a false `train`.", needs=("train",)
         ),
-        _whole_model("log_likelihood", "The log partial likelihood of the training marks."),
-        _whole_model("lr_p", "The likelihood ratio test that no term matters."),
-        _whole_model("wald_p", "The Wald test of the same."),
-        _whole_model("score_p", "The score test of the same."),
-        _whole_model("df", "The degrees of freedom of those tests.", int),
-        _whole_model("ph_global_p", "Small if any of the hazard ratios changes over time."),
+        model_output("log_likelihood", "The log partial likelihood of the training marks."),
+        model_output("lr_p", "The likelihood ratio test that no term matters."),
+        model_output("wald_p", "The Wald test of the same."),
+        model_output("score_p", "The score test of the same."),
+        model_output("df", "The degrees of freedom of those tests.", int),
+        model_output("ph_global_p", "Small if any of the hazard ratios changes over time."),
         per_group("events", "The number of events among the training subjects.", type=int),
         per_group("horizon", "The time at which `rmst` stops."),
     ),
@@ -147,7 +142,7 @@ FUNCTION = Function(
         Table(
             "terms",
             "One row for each group and term, ready for a forest plot.",
-            fields=(Field("term", "The name of the term.", str), *OF_A_TERM, "n", "note"),
+            fields=(TERM_NAME, *OF_A_TERM, "n", "note"),
             build=CoxModels.terms_table,
         ),
         Table("model", "One row for each group, with the tests and the concordance."),

@@ -29,6 +29,9 @@ from tabpy_visstat.calls.design import BASELINE, TERM, choose_term, design, term
 from tabpy_visstat.calls.errors import InputError, listed
 from tabpy_visstat.calls.options import CONFIDENCE, choice
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS
+from tabpy_visstat.functions._regression import (
+    term_rows,
+)
 from tabpy_visstat.stats.arrays import Bools, Floats
 from tabpy_visstat.stats.critical import normal_critical
 from tabpy_visstat.stats.intervals import WaldEstimate
@@ -122,12 +125,8 @@ class Faceoff(Analysis):
         return 2 * parameters - 2 * self.log_likelihood
 
     def terms_table(self) -> Rows:
-        names = np.array(self.design.names, object)
         values = {name: get(self) for name, (_, get) in TERM_OUTPUTS.items()}
-        repeated = {"n": self.n, "note": self.notes.per_group()}
-        return Rows(
-            values | {"term": names} | {k: v.repeat(names.size) for k, v in repeated.items()}
-        )
+        return term_rows(self, [self.design], self.n, values)
 
     def explain(self, notes: Notes) -> None:
         notes.null_inputs(self.null)

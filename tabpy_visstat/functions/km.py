@@ -23,15 +23,15 @@ from tabpy_visstat.calls.declaration import (
     per_group,
     per_mark,
 )
-from tabpy_visstat.functions._survival import (
+from tabpy_visstat.functions._survival_arguments import (
     AT,
     ONE_SUBJECT,
     SURVIVAL_COLUMNS,
     SURVIVAL_OPTIONS,
     SURVIVAL_RULES,
-    counted_form,
-    read_subjects,
 )
+from tabpy_visstat.functions._survival_formula import counted_form
+from tabpy_visstat.functions._survival_subjects import read_subjects
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.critical import normal_critical
 from tabpy_visstat.stats.groups import selection
@@ -128,7 +128,7 @@ class KaplanMeier(Analysis):
             self._explain_differences(notes)
 
     def _explain_marks(self, notes: Notes) -> None:
-        at = self.subjects.time if self.call["at"] is None else self.call["at"]
+        at = self.subjects.curve_times(self.call)
         if "at" in self.call.given:
             notes.marks(np.isnan(at), "at is null.")
         survival = self.marks.level(self.curves.survival)

@@ -16,14 +16,14 @@ from tabpy_visstat.calls.declaration import (
     per_group,
 )
 from tabpy_visstat.calls.options import choice
-from tabpy_visstat.functions._survival import (
+from tabpy_visstat.functions._survival_arguments import (
     ONE_SUBJECT,
     SURVIVAL_COLUMNS,
     SURVIVAL_OPTIONS,
     SURVIVAL_RULES,
-    counted_form,
-    read_subjects,
 )
+from tabpy_visstat.functions._survival_formula import counted_form
+from tabpy_visstat.functions._survival_subjects import read_subjects
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.groups import selection
 from tabpy_visstat.stats.survival.logrank import WEIGHTS, ChiSquared, expected_events, logrank_test

@@ -16,19 +16,19 @@ from tabpy_visstat.calls.declaration import (
     needs,
     per_group,
     per_mark,
-    per_term,
 )
 from tabpy_visstat.calls.design import BASELINE, TERM
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS
-from tabpy_visstat.functions._survival import (
+from tabpy_visstat.functions._regression import TERM_NAME, model_output, term_output
+from tabpy_visstat.functions._survival_arguments import (
     AT,
     COMBINATION_RULES,
     DURATION,
     ONE_SUBJECT,
     SURVIVAL_COLUMNS,
     SURVIVAL_OPTIONS,
-    counted_form,
 )
+from tabpy_visstat.functions._survival_formula import counted_form
 from tabpy_visstat.functions._survival_model_analysis import (
     ALONG_THE_CURVE,
     CURVE_POINTS,
@@ -45,16 +45,8 @@ from tabpy_visstat.functions._survival_model_fits import (
 from tabpy_visstat.stats.survival.aft_families import FAMILIES
 
 
-def _of_mark(name: str, doc: str) -> Output:
+def _mark_output(name: str, doc: str) -> Output:
     return per_mark(name, doc, lambda analysis: analysis.of_marks(name))
-
-
-def _of_term(name: str, doc: str) -> Output:
-    return per_term(name, doc, lambda analysis: analysis.of_term(name))
-
-
-def _of_model(name: str, doc: str) -> Output:
-    return per_group(name, doc, lambda analysis: analysis.of_models(name))
 
 
 FUNCTION = Function(
@@ -115,21 +107,23 @@ FUNCTION = Function(
     ),
     predictors=True,
     own_outputs=(
-        _of_mark("survival", "The chance of being without the event at this time."),
-        _of_mark("lower", "The lower limit of `survival`."),
-        _of_mark("upper", "The upper limit of `survival`."),
-        _of_mark("hazard", "The rate of the event at this time, per unit of time."),
-        _of_mark("median", "The time by which half of such subjects have had the event."),
-        _of_mark("rmst", "Their mean time without the event, up to `horizon`."),
-        _of_term("coef", "The term's effect on the log of time. Positive means a later event."),
-        _of_term("se", "The standard error of `coef`."),
-        _of_term("p", "The two-sided p-value for a `coef` of 0."),
-        _of_term("time_ratio", "The factor by which one unit of the term multiplies the time."),
-        _of_term("time_ratio_lower", "Its lower limit."),
-        _of_term("time_ratio_upper", "Its upper limit."),
-        _of_model("scale", "The spread of log time. For weibull, 1 over the shape parameter."),
-        _of_model("log_likelihood", "The log likelihood of the training marks."),
-        _of_model("aic", "Akaike's criterion: of models on the same marks, the lowest fits best."),
+        _mark_output("survival", "The chance of being without the event at this time."),
+        _mark_output("lower", "The lower limit of `survival`."),
+        _mark_output("upper", "The upper limit of `survival`."),
+        _mark_output("hazard", "The rate of the event at this time, per unit of time."),
+        _mark_output("median", "The time by which half of such subjects have had the event."),
+        _mark_output("rmst", "Their mean time without the event, up to `horizon`."),
+        term_output("coef", "The term's effect on the log of time. Positive means a later event."),
+        term_output("se", "The standard error of `coef`."),
+        term_output("p", "The two-sided p-value for a `coef` of 0."),
+        term_output("time_ratio", "The factor by which one unit of the term multiplies the time."),
+        term_output("time_ratio_lower", "Its lower limit."),
+        term_output("time_ratio_upper", "Its upper limit."),
+        model_output("scale", "The spread of log time. For weibull, 1 over the shape parameter."),
+        model_output("log_likelihood", "The log likelihood of the training marks."),
+        model_output(
+            "aic", "Akaike's criterion: of models on the same marks, the lowest fits best."
+        ),
         per_group("horizon", "The time up to which `rmst` runs."),
     ),
     default_output="survival",
@@ -151,7 +145,7 @@ FUNCTION = Function(
         Table(
             "terms",
             "One row for each group and term.",
-            fields=(Field("term", "The name of the term.", str), *OF_A_TERM, "n", "note"),
+            fields=(TERM_NAME, *OF_A_TERM, "n", "note"),
             build=SurvivalModels.terms_table,
         ),
     ),

@@ -1,89 +1,20 @@
-"""The time and event arguments that every survival function takes, and their one reader."""
+"""The one reader of the survival functions' time and event arguments."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from tabpy_visstat.calls import columns, options
+from tabpy_visstat.calls import columns
 from tabpy_visstat.calls.analysis import Notes
 from tabpy_visstat.calls.call import Call
-from tabpy_visstat.calls.dates import SECONDS_IN, Instants, instants
-from tabpy_visstat.calls.declaration import (
-    ROW_COUNT,
-    TALLY,
-    Column,
-    Formula,
-    Kind,
-    Rule,
-    excludes,
-    needs,
-)
+from tabpy_visstat.calls.dates import SECONDS_IN, Instants
 from tabpy_visstat.calls.errors import InputError, refuse_where
-from tabpy_visstat.calls.typed import bare_field, is_expression, is_number, tableau_string
+from tabpy_visstat.functions._training import trainable
 from tabpy_visstat.stats.arrays import Bools, Floats
 from tabpy_visstat.stats.groups import Groups
 from tabpy_visstat.stats.survival.risk_sets import FollowUp
 from tabpy_visstat.stats.survival.timeline import TOLERANCE
 
-DURATION = Kind("numbers, 0 or more", columns.non_negative, "MIN({})")
-INSTANT = Kind("dates or numbers", instants, "MIN({})", "string")
-# A date left at Year mixes many days in a mark. ATTR then gives null, where MIN would hide it.
-START = replace(INSTANT, aggregate="ATTR({})")
-# How to read a status depends on event_value, so the reader below does it.
-STATUS = Kind("true/false or 0/1, or any values", lambda name, raw: raw, "ATTR({})", "boolean")
-
-SURVIVAL_COLUMNS = (
-    Column("time", "How long the subject was followed, until the event or censoring.", DURATION),
-    Column("event", "Whether the mark's one subject had the event. Omitted, all did.", STATUS),
-    Column("event_count", "How many of the mark's subjects had the event.", TALLY),
-    Column("count", "How many subjects the mark stands for.", ROW_COUNT),
-    Column("start", "With `end`, in place of `time`: when follow-up began.", START),
-    Column("end", "When follow-up ended. Null means that it still goes on.", INSTANT),
-    Column(
-        "as_of",
-        "When the data was taken. A subject with a null or later `end` is censored here.",
-        INSTANT,
-        constant=True,
-    ),
-    Column(
-        "entry",
-        "Late entry: how long after its start the subject came under observation, or the date.",
-        INSTANT,
-        constant=True,
-    ),
-)
-SURVIVAL_OPTIONS = (
-    options.label("event_value", "The value of `event` that means the event, in any letter case."),
-    options.choice(
-        "unit",
-        "The unit of times worked out from dates. A year is 365.25 days, and a month a twelfth.",
-        *SECONDS_IN,
-    ),
-)
-AT = Column(
-    "at", "The time at which to read the curve; by default the mark's own.", DURATION, constant=True
-)
-
-COMBINATION_RULES = (
-    excludes("time", "start", "Pass a duration as time, or start with end. Late entry is entry."),
-    needs("start", "end", "For a duration, pass time instead."),
-    needs("end", "start", "For a duration, pass time instead."),
-    needs("as_of", "end", "It says when subjects with a null end were last seen."),
-    needs("unit", "start", "It is for dates; a time keeps the unit that it has."),
-    excludes("event", "event_count", "Pass event_count with count, or event alone."),
-    excludes(
-        "event",
-        "count",
-        "A flag cannot tell 1 of 5 subjects from all 5. Pass event_count=SUM(INT([Event])).",
-    ),
-    needs("event_count", "count", "Pass the mark's number of subjects, as in COUNT([Days])."),
-    needs("event_value", "event", "With event_count, put the comparison inside the SUM."),
-)
-SURVIVAL_RULES = (
-    *COMBINATION_RULES,
-    Rule(lambda given: not given & {"time", "start"}, "pass either time, or start and end."),
-)
-ONE_SUBJECT = "one subject, such as a customer or a machine"
 # Well below the tolerance within which times are tied.
 HARMLESS_NOISE = 1e-10
 
@@ -104,6 +35,10 @@ class Subjects:
     @property
     def follow_up(self) -> FollowUp:
         return FollowUp(self.time, self.events, self.count, self.entry)
+
+    def curve_times(self, call: Call) -> Floats:
+        """The time at which each mark reads its curve."""
+        return self.time if call["at"] is None else call["at"]
 
     def total(self, groups: Groups, among: Bools | None = None) -> Floats:
         """The number of usable subjects in each group."""
@@ -155,26 +90,16 @@ def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
     usable = found.kept(call.size)
     if count is not None:
         usable &= count > 0
-    name, events = _events(call, found)
-    if still_open is not None:
-        if name:
-            text = "Censored at as_of in spite of its event, because its end is null or later."
-            found.remarks[text] = still_open & (events > 0)
-        stated, events = events, np.where(still_open, 0, events)
-    else:
-        stated = events
+    name, stated = _events(call, found)
+    events = stated if still_open is None else np.where(still_open, 0, stated)
+    if name and still_open is not None:
+        text = "Censored at as_of in spite of its event, because its end is null or later."
+        found.remarks[text] = still_open & (stated > 0)
     if name and (unknown := np.isnan(events) & usable).any():
-        columns.refuse_missing_else(name, stated, unknown & _meant_for_fit(call))
+        columns.refuse_missing_else(name, stated, unknown & trainable(call))
         found.leave_out(unknown, f"{name} is null")
         usable &= ~unknown
     return Subjects(time, entry, events, count, usable, found.left_out, found.remarks)
-
-
-def _meant_for_fit(call: Call) -> Bools:
-    meant = call["train"].copy() if "train" in call.given else np.ones(call.size, bool)
-    for predictor in call.predictors:
-        meant &= ~predictor.null
-    return meant
 
 
 def _events(call: Call, found: _Findings) -> tuple[str | None, Floats]:
@@ -222,7 +147,7 @@ def _time_from_ends(call: Call, found: _Findings) -> tuple[Floats, Bools]:
         end[end < start] = np.nan
     else:
         refuse_where(
-            still_open & ~np.isnan(start) & _meant_for_fit(call),
+            still_open & ~np.isnan(start) & trainable(call),
             "end is null at {mark}. Add as_of, the date on which the data was taken, as in "
             "as_of='2024-12-31': subjects without an end are censored then.",
         )
@@ -274,36 +199,3 @@ def _entry(call: Call) -> Floats | None:
         raise InputError("entry holds dates, so pass start and end as dates in place of time.")
     # Negative for a subject who was observed from the start, and so is at risk at time 0.
     return _since_start(call, _like_start(call, "entry"))
-
-
-def counted_form(typed: Formula) -> Formula:
-    """The formula with `event_count` and `count`: it is right with or without an ID on Detail."""
-    event = bare_field(typed.get("event", ""))
-    if typed.keys() & {"count", "event_count"} or ("event" in typed and event is None):
-        return typed
-    counted = {}
-    for name, text in typed.items():
-        if name == "event" and event:
-            counted["event_count"] = f"SUM(INT({_is_event(event, typed.get('event_value'))}))"
-            counted["count"] = ""
-        elif name != "event_value" or not event:
-            counted[name] = text
-    timed = bare_field(typed.get("time") or typed.get("start", ""))
-    return counted | {"count": f"COUNT({timed})" if timed else "SUM(1)"}
-
-
-def _is_event(status: str, value: str | None) -> str:
-    """A Tableau test that matches as `event_value` does, ignoring letter case and outer spaces."""
-    if value is None:
-        return status
-    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-        wanted = tableau_string(options.word(value[1:-1]))
-    elif is_expression(value):
-        wanted = f"LOWER(TRIM(STR({value})))"
-    elif options.word(value) in columns.FLAG_WORDS:
-        return f"INT({status}) = {columns.FLAG_WORDS[options.word(value)]:.0f}"
-    elif is_number(value):
-        return f"FLOAT({status}) = {value}"
-    else:
-        wanted = tableau_string(options.word(value))
-    return f"LOWER(TRIM(STR({status}))) = {wanted}"
