@@ -75,7 +75,7 @@ def run(name: str, words: Sequence[str], out: str | None, plot: Path | None, hin
 def _check_targets(
     function: Function, file: str | None, target: Path | None, plot: Path | None
 ) -> None:
-    source = {"the input": Path(file) if file else None}
+    source = Path(file) if file else None
     if target:
         if target.suffix.lower() in (*WORKBOOKS, *plots.FORMATS):
             raise InputError(f"-o writes CSV, so name a .csv file, not {target}.")

@@ -57,8 +57,8 @@ class Inputs:
             self._status,
             self._flags,
             self._instants,
+            self._numbers,
         ]
-        order.append(self._numbers)
         uses = [
             (self._reader(argument), name) for argument, name in self._plan.column_names.items()
         ]

@@ -19,12 +19,11 @@ ROWS_AT_ONCE = 20_000
 _FORMULA = re.compile(r"\0(?!-\d+(?:[.,]\d+)?(?:\0|\Z))\s*[-=+@][^\0]")
 
 
-def refuse_unwritable(target: Path, others: Mapping[str, Path | None]) -> None:
-    """Said before the work starts. `others` has the files that `target` must not replace."""
+def refuse_unwritable(target: Path, source: Path | None) -> None:
+    """Said before the work starts."""
     with _explaining(target):
-        for what, other in others.items():
-            if other and _same_file(target, other):
-                raise InputError(f"{target} is also {what}. Choose another name.")
+        if source and _same_file(target, source):
+            raise InputError(f"{target} is also the input. Choose another name.")
         if target.is_dir():
             raise InputError(f"{target} is a folder. Add a file name.")
         if not target.parent.is_dir():

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, largest
 
 MOST_GROUPS = 6
 MOST_POINTS = 5_000
@@ -22,9 +23,9 @@ MEANS = {"ratio": "Geometric mean of the two", "log2": "Mean of the two, in log2
 
 def draw(tables: Tables) -> Figure:
     call, results = tables.call, tables.columns("rows")
-    known = names.drawable(tables, ~np.isnan(results["mean"] + results["difference"]))
+    known = drawable(tables, ~np.isnan(results["mean"] + results["difference"]))
     codes = call.groups.codes[known]
-    chosen, total = names.largest(codes, np.bincount(codes), MOST_GROUPS)
+    chosen, total = largest(codes, np.bincount(codes), MOST_GROUPS)
     a, b = names.column(call, "a"), names.column(call, "b")
     figure, plots = style.facets(f"Agreement of {a} and {b}", len(chosen), 4.6)
     for axes, code in zip(plots, chosen, strict=True):

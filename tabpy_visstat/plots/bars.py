@@ -7,6 +7,7 @@ from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, source_rows
 
 
 def draw(tables: Tables) -> Figure:
@@ -16,10 +17,10 @@ def draw(tables: Tables) -> Figure:
         z, sources = tables.columns("rows")["z"], np.arange(call.size)
         title, across = f"Z-scores of {value}", "Standard deviations from the reference"
     else:
-        z, sources = tables.columns("groups")["difference"], names.sources(tables, "groups")
+        z, sources = tables.columns("groups")["difference"], source_rows(tables, "groups")
         title = f"{names.column(call, 'analysis')} compared with {names.column(call, 'comparison')}"
         across = f"Difference in the mean z-score of {value}"
-    known = names.drawable(tables, ~np.isnan(z))
+    known = drawable(tables, ~np.isnan(z))
     shown = known[np.argsort(-np.abs(z[known]), kind="stable")[: style.MOST_ROWS]]
     shown = shown[np.argsort(-z[shown], kind="stable")]
     figure, axes = style.named_rows(title, [_name(call, row) for row in sources[shown]])

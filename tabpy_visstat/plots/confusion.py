@@ -9,6 +9,7 @@ from tabpy_visstat.calls.columns import label_text
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, largest, source_rows
 
 MOST_GROUPS = 6
 MOST_CLASSES = 12
@@ -25,9 +26,9 @@ def draw(tables: Tables) -> Figure:
     counts = {name: results[name].astype(float) for name in COUNTS if name in results}
     counted = next((name for name, values in counts.items() if (values > 0).any()), "n")
     count = np.nan_to_num(counts[counted])
-    known = names.drawable(tables, count > 0)
-    codes = call.groups.codes[names.sources(tables, "confusion")]
-    chosen, total = names.largest(codes[known], np.bincount(codes, count), MOST_GROUPS)
+    known = drawable(tables, count > 0)
+    codes = call.groups.codes[source_rows(tables, "confusion")]
+    chosen, total = largest(codes[known], np.bincount(codes, count), MOST_GROUPS)
     what = names.column(call, "label") or names.column(call, "positive_count")
     figure, plots = style.facets(f"{what}: actual and predicted", len(chosen), 4.6)
     most_classes = 0

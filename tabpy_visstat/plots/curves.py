@@ -11,6 +11,7 @@ from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.functions.km import KaplanMeier
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, largest, source_rows
 from tabpy_visstat.stats.arrays import Floats
 from tabpy_visstat.stats.groups import Groups
 
@@ -28,9 +29,9 @@ def draw(tables: Tables) -> Figure:
     call, function = tables.call, tables.call.function.name
     table = "baseline" if function == "cox" else "curve"
     results, groups = tables.columns(table), call.grouped_by("group", "strata")
-    known = names.drawable(tables, ~np.isnan(results["survival"] + results["time"]))
-    codes = groups.codes[names.sources(tables, table)[known]]
-    chosen, total = names.largest(codes, np.bincount(groups.codes), MOST_CURVES)
+    known = drawable(tables, ~np.isnan(results["survival"] + results["time"]))
+    codes = groups.codes[source_rows(tables, table)[known]]
+    chosen, total = largest(codes, np.bincount(groups.codes), MOST_CURVES)
     curves = [{name: v[known[codes == code]] for name, v in results.items()} for code in chosen]
     labels = [names.label(call, groups.first[code], "group", "strata") or "All" for code in chosen]
     table_height = 0.3 + 0.2 * len(curves) if function == "km" else 0

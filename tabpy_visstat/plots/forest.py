@@ -7,6 +7,7 @@ from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, source_rows
 from tabpy_visstat.plots._whiskers import whiskers
 
 # Each function's ratio and its limits.
@@ -20,12 +21,12 @@ FURTHEST_RATIO = 1e6
 
 
 def draw(tables: Tables) -> Figure:
-    call, terms, sources = tables.call, tables.columns("terms"), names.sources(tables, "terms")
+    call, terms, sources = tables.call, tables.columns("terms"), source_rows(tables, "terms")
     if not call.predictors:
         raise InputError("a forest plot needs predictors, as in predictors=Plan,Age.")
     columns = RATIOS[call.function.name]
     slopes = terms["term"] != "intercept"
-    names.drawable(tables, slopes & (terms[columns[0]] > 0))
+    drawable(tables, slopes & (terms[columns[0]] > 0))
     shown = np.flatnonzero(slopes)[: style.MOST_ROWS]
     rows = [
         ": ".join(filter(None, (names.label(call, row, "group"), style.plain(term))))

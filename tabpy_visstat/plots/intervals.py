@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, source_rows
 from tabpy_visstat.plots._whiskers import whiskers
 
 # Each function's estimate, the argument that it describes, and what to call it.
@@ -17,10 +18,10 @@ ESTIMATES = {
 
 
 def draw(tables: Tables) -> Figure:
-    call, results, sources = tables.call, tables.columns("groups"), names.sources(tables, "groups")
+    call, results, sources = tables.call, tables.columns("groups"), source_rows(tables, "groups")
     estimate, argument, wording = ESTIMATES[call.function.name]
     what = wording.format(names.column(call, argument))
-    known = names.drawable(tables, ~np.isnan(results[estimate]))
+    known = drawable(tables, ~np.isnan(results[estimate]))
     shown = known[: style.MOST_ROWS]
     rows = [names.label(call, row, "group", "condition") or "All" for row in sources[shown]]
     figure, axes = style.named_rows(what + names.by(call, "group", "condition"), rows)

@@ -5,30 +5,28 @@ from matplotlib.figure import Figure
 
 from tabpy_visstat.calls.columns import Categories
 from tabpy_visstat.calls.tables import Tables
-from tabpy_visstat.functions.lineup import REGRESSION_NULLS
-from tabpy_visstat.plots import _names as names
+from tabpy_visstat.functions._lineup_analysis import REGRESSION_NULLS, SHUFFLES, chosen_null
 from tabpy_visstat.plots import _style as style
 from tabpy_visstat.plots._panels import dot_size, panel_grid
+from tabpy_visstat.plots._rows import drawable, source_rows
 from tabpy_visstat.stats.arrays import Floats
 
 MOST_POINTS = 40_000
 JITTER = 0.25
-# Shuffling leaves a histogram as it is, so these nulls show against the rows' order.
-SHUFFLES = ("permute", "residual")
 
 
 def draw(tables: Tables) -> Figure:
     call, results = tables.call, tables.columns("panels")
-    null = "distribution" if call["distribution"] else call["null"]
+    null = chosen_null(call)
     y = results["residual" if null in REGRESSION_NULLS else "y"]
-    names.drawable(tables, ~np.isnan(y))
+    drawable(tables, ~np.isnan(y))
     y = y.reshape(call["panels"], -1)
     if call["x"] is None and null not in SHUFFLES:
         return _histograms(y)
     shown = style.sample(y.shape[1], MOST_POINTS // len(y))
     x = shown.astype(float)
     if call["x"] is not None:
-        rows = names.sources(tables, "panels")[shown]
+        rows = source_rows(tables, "panels")[shown]
         if isinstance(call["x"], Categories):
             x = call["x"].codes[rows] + np.random.default_rng(0).uniform(-JITTER, JITTER, rows.size)
         else:

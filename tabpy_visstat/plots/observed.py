@@ -6,13 +6,14 @@ from matplotlib.figure import Figure
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
+from tabpy_visstat.plots._rows import drawable, source_rows
 
 SMALLEST_P = 0.001
 
 
 def draw(tables: Tables) -> Figure:
-    call, results, sources = tables.call, tables.columns("groups"), names.sources(tables, "groups")
-    known = names.drawable(tables, ~np.isnan(results["p"] + results["expected"]))
+    call, results, sources = tables.call, tables.columns("groups"), source_rows(tables, "groups")
+    known = drawable(tables, ~np.isnan(results["p"] + results["expected"]))
     shown = known[: style.MOST_ROWS]
     p = results["p"][known[0]]
     verdict = f"p < {SMALLEST_P}" if p < SMALLEST_P else f"p = {p:.2g}"
