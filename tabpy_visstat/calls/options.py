@@ -1,7 +1,7 @@
 """Options: settings that hold for the whole call."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from tabpy_visstat.calls.columns import (
@@ -133,14 +133,15 @@ def whole(name: str, doc: str, default: int | None, lowest: int, highest: int) -
 
 def level(name: str, doc: str, default: float = 0.95) -> Option:
     """A share. Below one half it is more likely an alpha typed by mistake, so it is refused."""
-    return number(
+    share = number(
         name,
         doc,
         default,
-        "a level from 0.5 to below 1, such as 0.95, or the same as a percentage, such as 95",
+        "a level from 0.5 to below 1, such as 0.95, or a percentage, such as 95",
         lambda value: 0.5 <= value < 1 or 50 <= value < 100,
         lambda value: value / 100 if value > 1 else value,
     )
+    return replace(share, parse=lambda value: share.parse(word(value).removesuffix("%")))
 
 
 def switch(name: str, doc: str) -> Option:

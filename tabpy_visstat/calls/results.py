@@ -120,7 +120,14 @@ def as_plain(result: np.ndarray | ResultTable) -> list[Any] | dict[str, list[Any
     return keys | {name: _plain_list(values) for name, values in result.results.items()}
 
 
+def is_one_value(values: np.ndarray) -> bool:
+    """Whether an array is a view that repeats one value, as a single group's statistic is."""
+    return values.size > 1 and values.strides == (0,)
+
+
 def _plain_list(values: np.ndarray) -> list[Any]:
+    if is_one_value(values):
+        return _plain_list(values[:1]) * values.size
     if values.dtype.kind == "f" and (null := np.isnan(values)).any():
         values = values.astype(object)
         values[null] = None

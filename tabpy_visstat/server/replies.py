@@ -13,7 +13,7 @@ import orjson
 from tabpy_visstat.calls.call import Call, read_call
 from tabpy_visstat.calls.declaration import ENDPOINT_PREFIX
 from tabpy_visstat.calls.errors import InputError, unknown
-from tabpy_visstat.calls.results import ResultTable, answer, key_columns
+from tabpy_visstat.calls.results import ResultTable, answer, is_one_value, key_columns
 from tabpy_visstat.functions import NAMES, catalogue, declaration
 from tabpy_visstat.server.scripts import NotOurs, recognise
 
@@ -178,6 +178,10 @@ def _encode(job: Job, result: np.ndarray | ResultTable) -> bytes:
 def _encodable(values: Any) -> Any:
     if not isinstance(values, np.ndarray):
         return values
+    if is_one_value(values):
+        # Formatting a number is far slower than copying its text.
+        item = orjson.dumps(values[:1].tolist()[0])
+        return orjson.Fragment(b"".join([b"[", (item + b",") * (values.size - 1), item, b"]"]))
     return values.tolist() if values.dtype == object else np.ascontiguousarray(values)
 
 

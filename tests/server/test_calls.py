@@ -153,6 +153,7 @@ def test_the_form_encoding_of_tableau_2020_1_is_ignored(server):
         (ZSCORE.replace("zscore", "zscor"), "Did you mean 'visstat_zscore'"),
         (ZSCORE.replace("_arg1", "_arg2"), "uses _arg2, but the formula passes 1"),
         (ZSCORE.replace("_arg1", "[Sales]"), "Pass fields after the script"),
+        (ZSCORE.replace(")", ", output=z)"), "write 'z'"),
         (ZSCORE.removesuffix("['response']"), "lacks ['response']"),
         (ZSCORE.removeprefix("return "), "does not end with return"),
         (ZSCORE.replace(")", ""), "not valid Python"),
