@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -27,6 +28,10 @@ def main(words: Sequence[str] | None = None) -> int:
         options.command(options)
     except InputError as error:
         print(f"visstat: {error}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader, such as head, has gone. Python would fail again as it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED

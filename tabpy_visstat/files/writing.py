@@ -16,7 +16,7 @@ from tabpy_visstat.files.numerals import is_numeral
 
 ROWS_AT_ONCE = 20_000
 # A cell, after a NUL, that starts as a formula does and is not a plain negative number.
-_FORMULA = re.compile(r"\0(?!-\d+(?:[.,]\d+)?(?:\0|\Z))\s*[-=+@][^\0]")
+_FORMULA = re.compile(r"\0(?!-\d+(?:[.,]\d+)?(?:[eE][-+]?\d+)?(?:\0|\Z))\s*[-=+@][^\0]")
 
 
 def refuse_unwritable(target: Path, source: Path | None) -> None:
