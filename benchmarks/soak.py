@@ -38,7 +38,7 @@ def _cases() -> list[tuple[bytes, Any]]:
     cases = []
     for function in catalogue():
         workload = first_workload(function.name)
-        for size in [60, 100, 200] * 3 + [40_000] * (function.name in ("zscore", "km")):
+        for size in [100, 160, 200] * 3 + [40_000] * (function.name in ("zscore", "km")):
             if arguments := workload(generator, size):
                 cases.append(_case(function, arguments))
     return cases
