@@ -13,8 +13,8 @@ from benchmarks.timing import Ratio, r_seconds, seconds
 
 def _dates(random: np.random.Generator, n: int) -> dict[str, Any]:
     data = subjects(random, n)
-    start = np.datetime64("2020-01-01") + random.integers(0, 1000, n)
-    end = (start + data["time"].astype(int)).astype(str).astype(object)
+    start = np.datetime64("2020-01-01") + random.integers(0, 1000, n).astype("m8[D]")
+    end = (start + data["time"].astype(int).astype("m8[D]")).astype(str).astype(object)
     return {
         "start": start.astype(str).astype(object),
         "end": np.where(data["event"], end, np.array(None)),

@@ -67,7 +67,7 @@ class Inputs:
         table |= {name: read(self._sheet.cells(name)) for name, read in readers.items()}
         dated = read_dates(self._undated, self._hints.dates, self._sheet.remarks)
         for cells, moments in zip(self._undated, dated, strict=True):
-            table[cells.name] = np.append(moments, np.datetime64("NaT"))[cells.codes]
+            table[cells.name] = np.append(moments, np.datetime64("NaT", "s"))[cells.codes]
         return table
 
     def _reader(self, argument: str) -> Read:

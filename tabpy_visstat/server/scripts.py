@@ -172,7 +172,10 @@ def _single_argument(node: ast.expr) -> Any:
         case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as value)) if value < 2**64:
             return -value
         case ast.Name(name):
-            raise NotOurs(f"The script's {name} is not _argN. If it is text, write '{name}'.")
+            raise NotOurs(
+                f"The script's {name} is not _argN. Pass fields after the script, not inside it; "
+                f"if this is text, write '{name}'."
+            )
     raise NotOurs(
         f"An argument on line {node.lineno - 1} of the script is not _argN, _argN[0], a number, "
         "True, False or text in single quotes. Pass fields after the script, not inside it."
