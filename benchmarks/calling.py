@@ -9,6 +9,7 @@ import orjson
 
 from benchmarks.servers import Server
 from tabpy_visstat.calls.declaration import Function
+from tabpy_visstat.calls.names import passed_in_order
 from tabpy_visstat.tableau.formula import query_script
 
 
@@ -49,7 +50,7 @@ def script_request(script: str, *columns: Any) -> dict[str, Any]:
 def field_request(function: Function, arguments: Mapping[str, Any]) -> dict[str, Any]:
     """What the generated SCRIPT formula sends."""
     columns, options = split(arguments)
-    passed = [f"{name}=_arg{at}" for at, name in enumerate(columns, 1)]
+    passed = passed_in_order(columns)
     passed += [f"{name}={value!r}" for name, value in options.items()]
     return script_request(query_script(function, passed), *columns.values())
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import NamedTuple
 
 TOKEN = re.compile(r'"(?:[^"]|"")*"|\'(?:[^\']|\'\')*\'|\[(?:[^\]]|\]\])*\]|.', re.DOTALL)
+ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
 REPLY_TYPES = {"REAL": float, "INT": int, "STR": str, "BOOL": bool}
 
 

@@ -77,7 +77,7 @@ def read_call(
 def _refuse_positional(function: Function, count: int) -> None:
     typical = [name for name in function.formula if name != "output"]
     order = list(dict.fromkeys([*typical, *function.arguments]))[:count]
-    corrected = ", ".join(f"{name}=_arg{at}" for at, name in enumerate(order, 1))
+    corrected = ", ".join(names.passed_in_order(order))
     raise InputError(
         "every argument needs its name, because TabPy drops the named ones when one has none. "
         f"Write, for example, tabpy.query('{function.endpoint}', {corrected})."

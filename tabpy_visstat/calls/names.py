@@ -70,6 +70,11 @@ def choose_table(function: Function, asked: str | None) -> Table:
     raise InputError(unknown("result table", asked, tables))
 
 
+def passed_in_order(arguments: Iterable[str]) -> list[str]:
+    """How a script passes Tableau's fields on: time=_arg1, event=_arg2 and so on."""
+    return [f"{name}=_arg{at}" for at, name in enumerate(arguments, 1)]
+
+
 def match_name(what: str, asked: str, names: Iterable[str]) -> str:
     """The name that `asked` means: itself, or the only one that differs in case or spaces."""
     names = list(names)

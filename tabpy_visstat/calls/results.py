@@ -1,6 +1,6 @@
 """Run a checked call and shape its results as marks or as a table."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,7 @@ def answer(call: Call) -> np.ndarray | ResultTable:
     """Results are typed arrays: NaN is null in floats, and None in arrays of objects."""
     with speaking_as(call.function, call.noun):
         if isinstance(call.wanted, Table):
-            return _table(call, call.wanted)
+            return result_table(call, call.wanted, lambda: call.function.analysis(call))
         if call.size == 0:
             return np.empty(0)
         return _per_mark(call.function.analysis(call), call.wanted)
@@ -65,7 +65,8 @@ def _typed(values: np.ndarray, field: Field) -> np.ndarray:
     return typed
 
 
-def _table(call: Call, table: Table) -> ResultTable:
+def result_table(call: Call, table: Table, analyse: Callable[[], Analysis]) -> ResultTable:
+    """`analyse` is not called for an empty input, or one that is too large."""
     keys = dict(call.table)
     if table.keys != EVERY_INPUT:
         keys = {name: keys[name] for key in table.keys if (name := call.column_names.get(key))}
@@ -77,7 +78,7 @@ def _table(call: Call, table: Table) -> ResultTable:
     width = len(keys) + len(fields)
     if table.keys == EVERY_INPUT:
         _refuse_too_large(call.size, width)
-    analysis = call.function.analysis(call)
+    analysis = analyse()
     if table.build:
         rows: Rows = table.build(analysis)
         _refuse_too_large(len(next(iter(rows.values.values()))), width)

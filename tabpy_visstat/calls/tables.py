@@ -1,6 +1,5 @@
 """Several result tables of one call, from a single fit."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from tabpy_visstat.calls.analysis import Analysis
 from tabpy_visstat.calls.call import Call, speaking_as
 from tabpy_visstat.calls.names import choose_table
-from tabpy_visstat.calls.results import ResultTable, answer
+from tabpy_visstat.calls.results import ResultTable, result_table
 
 
 class Tables:
@@ -24,11 +23,9 @@ class Tables:
     def __getitem__(self, name: str) -> ResultTable:
         if name not in self._made:
             analysis = self.analysis
-            function = replace(self.call.function, analysis=lambda call: analysis)
-            call = replace(self.call, function=function, wanted=choose_table(function, name))
-            result = answer(call)
-            assert isinstance(result, ResultTable)
-            self._made[name] = result
+            with speaking_as(self.call.function, self.call.noun):
+                table = choose_table(self.call.function, name)
+                self._made[name] = result_table(self.call, table, lambda: analysis)
         return self._made[name]
 
     def columns(self, name: str) -> dict[str, np.ndarray]:

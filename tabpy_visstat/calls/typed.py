@@ -2,8 +2,8 @@
 
 import re
 
-_FIELD = r"\[(?:[^\]]|\]\])+\]"
-_BARE_FIELD = re.compile(rf"{_FIELD}(?:\.{_FIELD})?")
+FIELD = re.compile(r"\[(?:[^\]]|\]\])+\]")
+_BARE_FIELD = re.compile(rf"{FIELD.pattern}(?:\.{FIELD.pattern})?")
 _PLAIN_NAME = re.compile(r"[^\[\]()]+")
 
 
@@ -15,13 +15,23 @@ def bare_field(text: str) -> str | None:
     return f"[{text}]" if _PLAIN_NAME.fullmatch(text) and not is_number(text) else None
 
 
+def field_name(field: str) -> str:
+    """Days for `[Days]`."""
+    return field[1:-1].replace("]]", "]")
+
+
+def unquoted(text: str) -> str:
+    """Without a pair of quotes around it, which Windows' command prompt leaves on."""
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
 def fields_in(text: str) -> list[str]:
     return _BARE_FIELD.findall(text)
 
 
 def is_expression(text: str) -> bool:
     """Whether an option's text is for Tableau to evaluate, such as a parameter."""
-    return re.search(_FIELD, text) is not None
+    return FIELD.search(text) is not None
 
 
 def is_number(text: str) -> bool:

@@ -7,11 +7,9 @@ from pathlib import Path
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.errors import InputError, quoted
 from tabpy_visstat.calls.options import Option
+from tabpy_visstat.calls.typed import FIELD, field_name, unquoted
 from tabpy_visstat.files.grid import tidy
 from tabpy_visstat.tableau.formula import typed_arguments
-
-_IN_BRACKETS = re.compile(r"\[((?:[^\]]|\]\])+)\]")
-_IN_QUOTES = re.compile(r"""(['"])(.*)\1""")
 
 
 def file_and_arguments(
@@ -44,11 +42,6 @@ def _exists(name: str) -> bool:
         return False
 
 
-def unquoted(text: str) -> str:
-    """Windows' command prompt leaves single quotes on."""
-    return match[2] if (match := _IN_QUOTES.fullmatch(text)) else text
-
-
 def column_words(function: Function, typed: Mapping[str, str]) -> set[str]:
     """The words that may name columns, with and without brackets."""
     words = {
@@ -58,11 +51,11 @@ def column_words(function: Function, typed: Mapping[str, str]) -> set[str]:
     }
     predictors = typed.get("predictors", "")
     words.update([predictors, *predictors.split(",")])
-    return (words | {_IN_BRACKETS.sub(_inside, word) for word in words}) - {""}
+    return (words | {FIELD.sub(_inside, word) for word in words}) - {""}
 
 
 def _inside(match: re.Match[str]) -> str:
-    return match[1].replace("]]", "]")
+    return field_name(match[0])
 
 
 def without_brackets(typed: Mapping[str, str], columns: Collection[str]) -> dict[str, str]:
@@ -74,6 +67,6 @@ def without_brackets(typed: Mapping[str, str], columns: Collection[str]) -> dict
         return _inside(match) if is_column else match[0]
 
     return {
-        argument: tidy(text if text.lower() in known else _IN_BRACKETS.sub(name, text))
+        argument: tidy(text if text.lower() in known else FIELD.sub(name, text))
         for argument, text in typed.items()
     }

@@ -16,7 +16,7 @@ from tabpy_visstat.calls.declaration import Column
 from tabpy_visstat.calls.errors import quoted
 from tabpy_visstat.calls.names import match_name
 from tabpy_visstat.calls.predictors import predictors_named
-from tabpy_visstat.files.arguments import unquoted
+from tabpy_visstat.calls.typed import unquoted
 from tabpy_visstat.files.category_cells import FLAGS, as_categorical, is_typed, read_labels
 from tabpy_visstat.files.date_cells import COMPACT, read_dates
 from tabpy_visstat.files.hints import Hints

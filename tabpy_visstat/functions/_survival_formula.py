@@ -2,7 +2,7 @@
 
 from tabpy_visstat.calls import columns, options
 from tabpy_visstat.calls.declaration import Formula
-from tabpy_visstat.calls.typed import bare_field, is_expression, is_number, tableau_string
+from tabpy_visstat.calls.typed import bare_field, is_expression, is_number, tableau_string, unquoted
 
 
 def counted_form(typed: Formula) -> Formula:
@@ -25,8 +25,8 @@ def _is_event(status: str, value: str | None) -> str:
     """A Tableau test that matches as `event_value` does, ignoring letter case and outer spaces."""
     if value is None:
         return status
-    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
-        wanted = tableau_string(options.word(value[1:-1]))
+    if unquoted(value) != value:
+        wanted = tableau_string(options.word(unquoted(value)))
     elif is_expression(value):
         wanted = f"LOWER(TRIM(STR({value})))"
     elif options.word(value) in columns.FLAG_WORDS:

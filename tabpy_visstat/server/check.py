@@ -5,6 +5,7 @@ from typing import Any
 
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.errors import InputError
+from tabpy_visstat.calls.names import passed_in_order
 from tabpy_visstat.endpoint import Endpoint
 from tabpy_visstat.functions import catalogue
 from tabpy_visstat.server.client import Client, error_text
@@ -43,7 +44,7 @@ def _problem(client: Client, function: Function, scripts: bool) -> str | None:
     expected = Endpoint(function.name)(**example)
     calls: dict[str, Any] = {f"query/{function.endpoint}": {"data": example}}
     if scripts:
-        passed = [f"{name}=_arg{at}" for at, name in enumerate(example, 1)]
+        passed = passed_in_order(example)
         data = {f"_arg{at}": value for at, value in enumerate(example.values(), 1)}
         calls["evaluate"] = {"script": query_script(function, passed), "data": data}
     for path, body in calls.items():

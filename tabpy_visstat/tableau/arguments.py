@@ -6,7 +6,7 @@ from tabpy_visstat.calls import names
 from tabpy_visstat.calls.declaration import CATEGORY, ROW_COUNT, SPREAD, Column, Formula, Function
 from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.options import Option, word
-from tabpy_visstat.calls.typed import bare_field, is_expression, is_number
+from tabpy_visstat.calls.typed import bare_field, field_name, is_expression, is_number, unquoted
 
 OPTIONS_THAT_NAME_PREDICTORS = ("term", "baseline", "categorical", "continuous")
 
@@ -89,15 +89,15 @@ def _numbered_predictors(function: Function, typed: Formula) -> Formula:
 
 
 def _column_name(text: str) -> str:
-    return text[1:-1].replace("]]", "]") if bare_field(text) == text else text
+    return field_name(text) if bare_field(text) == text else text
 
 
 def _literal(declared: Column | Option | None, text: str) -> Any:
     """The value to write inside the script, or None if the text is for Tableau to evaluate."""
     if isinstance(declared, Option):
-        if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
-            declared.read(text[1:-1])
-            return text[1:-1]
+        if (quoted_text := unquoted(text)) != text:
+            declared.read(quoted_text)
+            return quoted_text
         if is_expression(text):
             return None
         value = declared.read(text)

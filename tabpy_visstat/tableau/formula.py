@@ -100,8 +100,7 @@ def _calculated_field(function: Function, typed: Formula, form: str) -> Pasteabl
 def _script_formula(
     function: Function, output: Output, expressions: Formula, literals: dict[str, Any]
 ) -> str:
-    passed = [f"{name}=_arg{at}" for at, name in enumerate(expressions, 1)]
-    script = query_script(function, [*passed, *_keywords(literals)])
+    script = query_script(function, [*names.passed_in_order(expressions), *_keywords(literals)])
     fields = ", ".join(expressions.values())
     return f"SCRIPT_{TABLEAU_TYPES[output.type]}({tableau_string(script)},\n{fields})"
 

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tabpy_visstat.calls.names import passed_in_order
 from tabpy_visstat.endpoint import Endpoint
 from tabpy_visstat.functions import NAMES, declaration
 from tabpy_visstat.tableau.formula import formula, query_script
 from tests.examples import examples
 from tests.marks import evaluator, marks_of
 from tests.support import close
-from tests.wire import evaluate, formula_values, send, send_formula
+from tests.wire import ZSCORE, evaluate, formula_values, send, send_formula
 
-ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
 FORMS = pytest.mark.parametrize("form", ["script", "model"])
 
 
@@ -49,7 +49,7 @@ def test_every_output_and_table_crosses_the_wire_unchanged(either_server, exampl
     repeated = {name: [value] * example.size for name, value in example.options.items()}
     for output in example.outputs:
         sent = example.columns | repeated
-        passed = [f"{name}=_arg{at}" for at, name in enumerate(sent, 1)]
+        passed = passed_in_order(sent)
         script = query_script(function, [*passed, f"output={output.name!r}"])
         actual = evaluate(either_server, script, *sent.values()).json
         assert actual == close(endpoint(**sent, output=output.name)), output.name

@@ -10,9 +10,8 @@ import pytest
 
 from benchmarks.servers import visstat_server
 from tabpy_visstat.calls.limits import MOST_MARKS
-from tests.wire import evaluate, eventually, send
+from tests.wire import ZSCORE, evaluate, eventually, send
 
-ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
 MEGABYTE = 1 << 20
 
 

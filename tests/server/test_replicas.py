@@ -17,9 +17,8 @@ from benchmarks.servers import (
     wait_for_port,
 )
 from tests.support import ROOT
-from tests.wire import evaluate, eventually
+from tests.wire import ZSCORE, evaluate, eventually
 
-ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
 NGINX = shutil.which("nginx")
 TEMPORARY_PATHS = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
 

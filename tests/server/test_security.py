@@ -13,9 +13,7 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
 from benchmarks.servers import HOST, PASSWORD, USER, password_settings, tls_settings, visstat_server
-from tests.wire import evaluate, send
-
-ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
+from tests.wire import ZSCORE, evaluate, send
 
 
 def login(user, password):

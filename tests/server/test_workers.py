@@ -8,9 +8,8 @@ import psutil
 import pytest
 
 from benchmarks.servers import visstat_server
-from tests.wire import evaluate, eventually, send
+from tests.wire import ZSCORE, evaluate, eventually, send
 
-ZSCORE = "return tabpy.query('visstat_zscore', value=_arg1)['response']"
 POSIX = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such signals")
 
 
