@@ -9,6 +9,7 @@ from tabpy_visstat.calls.errors import InputError, quoted
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.typed import FIELD, field_name, unquoted
 from tabpy_visstat.files.grid import tidy
+from tabpy_visstat.tableau.arguments import for_table
 from tabpy_visstat.tableau.formula import typed_arguments
 
 
@@ -23,9 +24,8 @@ def file_and_arguments(
             "To write one, use -o."
         )
     if function.columns and not is_file:
-        example = (
-            f'"{name}={text}"' for name, text in function.formula.items() if name != "output"
-        )
+        usual = for_table(function, function.formula)
+        example = (f'"{name}={value}"' for name, value in usual.items())
         raise InputError(
             f"name the file first, as in: visstat run {function.name} data.csv {' '.join(example)}"
         )

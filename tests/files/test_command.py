@@ -91,6 +91,7 @@ def test_a_failed_write_leaves_the_old_file(run, monkeypatch, tmp_path):
         ("zscore", DATA, "value is required"),
         ("zscore value=Width [mm]", DATA, "Put quotes around"),
         ("zscore value=V", None, "name the file first"),
+        ("mean_ci", None, 'visstat run mean_ci data.csv "value=Score"\n'),
         ("zscore absent.csv value=V", None, "cannot read absent.csv"),
         ("zscore book.xlsx value=V", None, "as CSV"),
         ("zscor value=V", DATA, "Did you mean 'zscore'"),
