@@ -15,6 +15,7 @@ from tabpy_visstat.functions.survival.arguments import AS_OF, END, ENTRY, START,
 from tabpy_visstat.functions.survival.date_codes import DateCodes, refuse_dates_as_numbers
 from tabpy_visstat.functions.survival.status import COUNT
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 
 # Well below the tolerance within which times are tied.
 HARMLESS_NOISE = 1e-10
@@ -151,7 +152,7 @@ def _refuse_overlap(call: Call, start: Floats, end: Floats, checked: Bools) -> N
         overlaps = checked & (call[COUNT] > 1) & (end > start)
         checked = checked & (call[COUNT] > 0)
     rows = np.flatnonzero(checked & (end > start))
-    rows = rows[call[SUBJECT].groups().take(rows).order(start[rows])]
+    rows = rows[sorted_by_group(start[rows], call[SUBJECT].groups().take(rows))[0]]
     earlier, later = rows[:-1], rows[1:]
     overlaps[later] |= (subject[later] == subject[earlier]) & (start[later] < end[earlier])
     refuse_where(

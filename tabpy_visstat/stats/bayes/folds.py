@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import numbered
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 
 Hashes = NDArray[np.uint64]
 
@@ -74,7 +75,7 @@ def _dealt(hashes: Hashes, copies: Ints, classes: Ints, groups: Groups, folds: i
     """Shuffle each class of each group, then deal the rows round the folds like cards."""
     kind, copy = numbered(copies)
     piles = groups.crossed(Groups(classes, classes.max(initial=0) + 1)).take(kind)
-    kind = kind[piles.order(_uniform(_mixed(hashes[kind], copy)))]
+    kind = kind[sorted_by_group(_uniform(_mixed(hashes[kind], copy)), piles)[0]]
     dealt = groups.take(kind)
     turn = np.arange(kind.size) - dealt.expand(dealt.starts)
     counts = np.bincount(turn % folds * copies.size + kind, minlength=folds * copies.size)

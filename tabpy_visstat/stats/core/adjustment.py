@@ -5,6 +5,7 @@ import numpy as np
 from tabpy_visstat.stats.core.arrays import Floats
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 
 ADJUSTMENTS = ("holm", "bh", "none")
 
@@ -16,7 +17,7 @@ def adjusted_p(p: Floats, families: Groups, method: str) -> Floats:
     tested = np.flatnonzero(~np.isnan(p))
     families = families.take(tested)
     # Holm works up from the smallest p-value, and Benjamini-Hochberg down from the largest.
-    order = families.order(p[tested] if method == "holm" else -p[tested])
+    order, _ = sorted_by_group(p[tested] if method == "holm" else -p[tested], families)
     family, rows = families.codes[order], tested[order]
     size = families.rows[family]
     remaining = size - (np.arange(rows.size) - families.starts[family])

@@ -38,17 +38,6 @@ def sorted_rows(rows: Ints, value: np.ndarray) -> Ints:
     return rows.ravel()[order]
 
 
-def stable_order(keys: Ints) -> Ints:
-    """For keys from 0 to a few times their number. Sorting each with its position packed in is
-    several times faster than argsort."""
-    bits = keys.size.bit_length()
-    packed = keys << bits
-    packed |= np.arange(keys.size)
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return packed
-
-
 def slices(total: int, most: int) -> Iterator[slice]:
     """Parts of a range with `most` items each, but at least one, to bound the memory in use."""
     most = max(most, 1)

@@ -99,18 +99,24 @@ class Groups:
             return repeated(per_group, self.codes.size)
         return per_group[self.codes]
 
-    def order(self, values: Floats | None = None) -> Ints:
-        """Row positions sorted by group, then by `values` (ties in no set order)."""
-        within = np.arange(self.codes.size) if values is None else np.argsort(values)
-        if self.size == 1:
-            return within
-        # NumPy's stable sort is a radix sort on 16-bit codes: many times faster than lexsort.
-        codes = self.codes.astype(np.min_scalar_type(self.size))
-        return within[np.argsort(codes[within], kind="stable")]
+    def order(self) -> Ints:
+        """Row positions by group. Within each they keep their order."""
+        return np.arange(self.codes.size) if self.size == 1 else stable_order(self.codes)
 
     def members(self) -> list[Ints]:
         """Each group's row positions, for models that must be fitted one group at a time."""
         return np.split(self.order(), self.starts[1:])
+
+
+def stable_order(keys: Ints) -> Ints:
+    """For keys from 0 to a few times their number. Sorting each with its position packed in is
+    several times faster than argsort."""
+    bits = keys.size.bit_length()
+    packed = keys << bits
+    packed |= np.arange(keys.size)
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
 
 
 def repeated(one: NDArray[Any], times: int) -> NDArray[Any]:

@@ -1,4 +1,4 @@
-"""Sorting finite values within groups."""
+"""Sorting values within groups. None may be NaN."""
 
 import numpy as np
 
@@ -41,9 +41,13 @@ def _by_rounded_value(values: Floats, groups: Groups) -> tuple[Ints, Ints]:
     """An order, and in it a key for each row's group and rounded value."""
     row_bits = values.size.bit_length()
     value_bits = 63 - row_bits - (groups.size - 1).bit_length()
-    scaled = values - values.min()
-    scaled *= 2.0 ** (value_bits - 1) / max(scaled.max(), 1e-200)
-    keys = scaled.astype(np.int64)
+    # The bits of a positive float rise with it, and tell small values apart as well as large ones.
+    keys = np.abs(values, dtype=float).view(np.int64)
+    keys >>= 1  # So that the range fits when there are both signs.
+    if (negative := values < 0).any():
+        keys *= 1 - 2 * negative.view(np.int8)
+    keys -= keys.min()
+    keys >>= max(int(keys.max()).bit_length() - value_bits, 0)
     if groups.size > 1:
         keys |= groups.codes << value_bits
     keys <<= row_bits

@@ -12,6 +12,7 @@ from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.core.batches import batches, slices
 from tabpy_visstat.stats.core.estimates import Interval
 from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 
 # A large group with few distinct values is resampled by drawing how often each value occurs.
 # One such draw takes about as long as this many draws of a row.
@@ -49,8 +50,8 @@ class Tallies(NamedTuple):
 
 
 def tallies(value: Floats, groups: Groups, count: Floats | None = None) -> Tallies:
-    order = groups.order(value)
-    value, codes = value[order], groups.codes[order]
+    order, value = sorted_by_group(value, groups)
+    codes = np.arange(groups.size).repeat(groups.rows)
     is_new = np.ones(value.size, bool)
     is_new[1:] = (value[1:] != value[:-1]) | (codes[1:] != codes[:-1])
     counts = np.bincount(np.cumsum(is_new) - 1, None if count is None else count[order])

@@ -12,6 +12,7 @@ from numpy.random import RandomState
 from tabpy_visstat.stats.core.arrays import Floats
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import ROUNDING_NOISE, moments
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 from tabpy_visstat.stats.lineups.panel_lines import Lines
 from tabpy_visstat.stats.lineups.repeatable import bits_for, normals, portable, positions
 
@@ -25,7 +26,7 @@ def permuted(y: Floats, strata: Groups) -> Draw:
         if strata.size == 1:
             return random.permutation(y)
         shuffled = np.empty_like(y)
-        shuffled[places] = y[strata.order(random.permutation(y.size).astype(float))]
+        shuffled[places] = y[sorted_by_group(random.permutation(y.size).astype(float), strata)[0]]
         return shuffled
 
     return draw

@@ -4,6 +4,7 @@ import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats
 from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 
 # As in R, a knot that falls on an end moves this share of the way to the next one.
 KNOT_SHIFT = 1 / 8
@@ -13,7 +14,7 @@ def spline_knots(value: Floats, groups: Groups, count: Floats | None, df: int) -
     """Groups by df + 1 knots, from the least value to the greatest. NaN where those are equal."""
     if not value.size:
         return np.full((groups.size, df + 1), np.nan)
-    order = groups.order(value)
+    order, _ = sorted_by_group(value, groups)
     through = np.cumsum(np.ones(value.size) if count is None else count[order])
     size = groups.counted(count)[:, np.newaxis]
     place = (size - 1) * np.arange(df + 1) / df

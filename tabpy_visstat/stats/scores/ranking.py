@@ -7,6 +7,7 @@ import numpy as np
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.runs import Runs
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 
 
 class Ranking:
@@ -19,8 +20,8 @@ class Ranking:
     def __init__(
         self, score: Floats, groups: Groups, positives: Floats, negatives: Floats, tied: float = 0
     ) -> None:
-        self._order = groups.order(score)
-        score, group = score.take(self._order), np.arange(groups.size).repeat(groups.rows)
+        self._order, score = sorted_by_group(score, groups)
+        group = np.arange(groups.size).repeat(groups.rows)
         edges = np.ones(score.size + 1, bool)
         edges[1:-1] = np.diff(score) > tied
         edges[groups.starts] = True

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
-from tabpy_visstat.stats.core.batches import stable_order
+from tabpy_visstat.stats.core.groups import stable_order
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.survival.inversions import later_and_lower
 from tabpy_visstat.stats.survival.risk_changes import Changes

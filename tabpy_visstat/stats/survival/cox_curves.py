@@ -11,6 +11,7 @@ from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
+from tabpy_visstat.stats.core.sorting import sorted_by_group
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.survival.cox import CoxModel
 from tabpy_visstat.stats.survival.cox_areas import Stretches, areas
@@ -117,7 +118,7 @@ class CoxCurves:
         rows = (~np.isnan(self._risk)).nonzero()[0]
         if self._stretches.time.size <= SUBJECTS_AT_A_TIME:
             return rows
-        return rows[self.strata.take(rows).order(self._risk[rows])]
+        return rows[sorted_by_group(self._risk[rows], self.strata.take(rows))[0]]
 
     def _excess(self, needed: Floats, se: AtStretch | None, z: float, stretch: Ints) -> Floats:
         """How far the hazard, or its limit, is past what a subject needs to reach the quantile."""

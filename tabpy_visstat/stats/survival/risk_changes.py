@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
-from tabpy_visstat.stats.core.batches import stable_order
-from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.groups import Groups, stable_order
 from tabpy_visstat.stats.core.runs import Runs, numbered
 from tabpy_visstat.stats.survival.risk_sets import RiskSets
 
