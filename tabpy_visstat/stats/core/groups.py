@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of
 
 # Up to this length, copying a value is quicker than making a view that repeats it.
 MOST_COPIED = 2000
@@ -73,10 +73,17 @@ class Groups:
         return first
 
     def sum(self, values: NDArray[Any]) -> Floats:
-        if self.size == 1:
-            total = np.count_nonzero(values) if values.dtype == bool else np.add.reduce(values)
-            return np.array([total], dtype=float)
-        return np.bincount(self.codes, values, self.size).astype(float, copy=False)
+        if self.size != 1:
+            return np.bincount(self.codes, values, self.size).astype(float, copy=False)
+        if values.dtype.kind == "b":
+            return np.array([np.count_nonzero(values)], float)
+        return np.add.reduce(values, dtype=float, keepdims=True)
+
+    def dot(self, values: Floats, weight: Floats | None) -> Floats:
+        """Each group's sum of the values, times their weights if there are any."""
+        if weight is None:
+            return self.sum(values)
+        return values[np.newaxis].dot(weight) if self.size == 1 else self.sum(values * weight)
 
     def min(self, values: Floats) -> Floats:
         """Ignores NaN, and is NaN for a group with nothing else."""
@@ -88,7 +95,7 @@ class Groups:
 
     def _reduce(self, operation: np.ufunc, values: Floats) -> Floats:
         if self.size == 1:
-            return np.array([operation.reduce(values, initial=np.nan)])
+            return operation.reduce(values, dtype=float, keepdims=True, initial=np.nan)
         result = np.full(self.size, np.nan)
         operation.at(result, self.codes, values)
         return result
@@ -98,6 +105,10 @@ class Groups:
         if self.size == 1:
             return repeated(per_group, self.codes.size)
         return per_group[self.codes]
+
+    def broadcast(self, per_group: NDArray[Any]) -> NDArray[Any]:
+        """As `expand`, for arithmetic with the rows: the value of a single group stays single."""
+        return per_group if self.size == 1 else per_group[self.codes]
 
     def order(self) -> Ints:
         """Row positions by group. Within each they keep their order."""
@@ -126,4 +137,4 @@ def repeated(one: NDArray[Any], times: int) -> NDArray[Any]:
 
 def selection(keep: Bools) -> Bools | slice:
     """An index for the kept rows that copies nothing when all are kept."""
-    return slice(None) if np.count_nonzero(keep) == keep.size else keep
+    return slice(None) if all_of(keep) else keep
