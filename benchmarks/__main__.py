@@ -39,7 +39,7 @@ PARTS: dict[str, Callable[[Path, Sequence[str]], bool | None]] = {
     "memory": lambda scratch, names: report(round_trip.memory(scratch), "MB", 2**-20),
     "rivals": lambda scratch, names: report(_rivals(names)),
     "groups": lambda scratch, names: report(survey.many_groups(scratch, names)),
-    "growth": lambda scratch, names: report(survey.growth(names)),
+    "growth": lambda scratch, names: report(survey.growth(scratch, names)),
     "limits": lambda scratch, names: report(survey.limits(names), "s", 1),
     "interfaces": survey.interfaces,
     "shapes": survey.shapes,

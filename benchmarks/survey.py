@@ -206,14 +206,35 @@ def many_groups(scratch: Path, names: Sequence[str]) -> Iterator[Ratio]:
                     yield Ratio(work, "one group", seconds(many), seconds(one), 1 / 3, 1 / 1.5)
 
 
-def growth(names: Sequence[str]) -> Iterator[Ratio]:
-    for function in (declaration(name) for name in names if declaration(name).columns):
-        workload, random = first_workload(function.name), np.random.default_rng()
-        small, large = (workload(random, size) for size in (SHAPE_SIZE, 10 * SHAPE_SIZE))
-        if small and large:
-            more, less = (seconds(_in_python(function, each), long=10) for each in (large, small))
-            work = f"{function.name}, {10 * SHAPE_SIZE:,} marks"
-            yield Ratio(work, f"{SHAPE_SIZE:,} marks", more, less, 1 / 13, 1 / 11)
+def growth(scratch: Path, names: Sequence[str]) -> Iterator[Ratio]:
+    """One large call, against the mean of ten small ones on different data.
+
+    Both then read as much input and return as many results. One small call, repeated, would find
+    its input in the processor's cache and the memory of its last result ready for the next.
+    """
+    with visstat_server(scratch, **ROOMY) as server:
+        for function in (declaration(name) for name in names if declaration(name).columns):
+            workload, random = first_workload(function.name), np.random.default_rng()
+            if (large := workload(random, 10 * SHAPE_SIZE)) is None:
+                continue
+            small = [each for _ in range(10) if (each := workload(random, SHAPE_SIZE))]
+            ways: dict[str, Callable[[Sequence[Arguments]], Callable[[], object]]] = {
+                "Python": partial(_all_in_python, function),
+                "round trip": partial(_all_posted, Caller(server), function),
+            }
+            for way, calls in ways.items():
+                more, less = (seconds(calls(each), long=10) for each in ([large], small))
+                work = f"{function.name}, {10 * SHAPE_SIZE:,} marks, {way}"
+                yield Ratio(work, f"{SHAPE_SIZE:,} marks", more, less / 10, 1 / 13, 1 / 11)
+
+
+def _all_in_python(function: Function, calls: Sequence[Arguments]) -> Callable[[], object]:
+    work = [_in_python(function, arguments) for arguments in calls]
+    return lambda: [call() for call in work]
+
+
+def _all_posted(caller: Caller, function: Function, calls: Sequence[Arguments]) -> Posts:
+    return Posts(caller, [request_for(function, arguments) for arguments in calls])
 
 
 def limits(names: Sequence[str]) -> Iterator[Ratio]:

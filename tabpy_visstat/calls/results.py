@@ -10,6 +10,7 @@ from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.chart_outputs import FINDING
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.errors import Edge, InputError
+from tabpy_visstat.calls.float_lists import float_list
 from tabpy_visstat.calls.limits import MOST_FILE_CELLS, MOST_RESULT_CELLS
 from tabpy_visstat.calls.notes import NoResults
 from tabpy_visstat.calls.outputs import NOTE, Field, Output, Per, Rows, Table
@@ -146,10 +147,7 @@ def is_one_value(values: np.ndarray) -> bool:
 def _plain_list(values: np.ndarray) -> list[Any]:
     if is_one_value(values):
         return _plain_list(values[:1]) * values.size
-    if values.dtype.kind == "f" and (null := np.isnan(values)).any():
-        values = values.astype(object)
-        values[null] = None
-    return values.tolist()
+    return float_list(values) if values.dtype == float else values.tolist()
 
 
 def _plain_input(values: Values) -> list[Any]:
