@@ -3,8 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import pandas as pd
-
 from tabpy_visstat.calls import names
 from tabpy_visstat.calls.columns import Column, Role
 from tabpy_visstat.calls.declaration import Function
@@ -16,11 +14,14 @@ from tabpy_visstat.calls.values.raw import Values, as_values
 
 
 def read_table(given: object) -> dict[str, Values]:
-    if not isinstance(given, Mapping | pd.DataFrame):
-        raise InputError(
-            "table must hold named columns, as _arg1 does in a Table Extension. "
-            "In a calculated field leave it out and pass each field as its own argument."
-        )
+    if not isinstance(given, Mapping):
+        import pandas as pd
+
+        if not isinstance(given, pd.DataFrame):
+            raise InputError(
+                "table must hold named columns, as _arg1 does in a Table Extension. "
+                "In a calculated field leave it out and pass each field as its own argument."
+            )
     if len(given.keys()) > MOST_COLUMNS:
         raise InputError(f"the table is past the limit of {MOST_COLUMNS:,} columns. Send fewer.")
     table: dict[str, Values] = {}

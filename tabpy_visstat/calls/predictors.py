@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from tabpy_visstat.calls import options
 from tabpy_visstat.calls.errors import InputError, refuse_where
@@ -14,7 +13,7 @@ from tabpy_visstat.calls.limits import MOST_PREDICTORS
 from tabpy_visstat.calls.matching import match_name, split_names
 from tabpy_visstat.calls.values.categories import Categories, categories
 from tabpy_visstat.calls.values.numbers import numbers
-from tabpy_visstat.calls.values.raw import Values
+from tabpy_visstat.calls.values.raw import Coded, Values
 from tabpy_visstat.stats.core.arrays import Bools, Floats
 
 PREDICTORS = options.texts("predictors", "With a table: the predictors' columns.", "column names")
@@ -96,7 +95,7 @@ def _positions(aliases: Mapping[str, int], texts: Iterable[str]) -> set[int]:
 
 
 def _by_type(name: str, values: Values) -> Floats | Categories:
-    if isinstance(values, pd.Categorical):
+    if isinstance(values, Coded):
         return _unless_numerals(name, categories(name, values))
     if isinstance(values, np.ndarray) and values.dtype.kind in "fiu":
         return numbers(name, values)

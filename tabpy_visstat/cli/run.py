@@ -4,6 +4,7 @@ import argparse
 import atexit
 import gc
 import re
+import sys
 from pathlib import Path
 
 from tabpy_visstat.cli.inputs import add_input_options
@@ -45,6 +46,25 @@ def _run(options: argparse.Namespace) -> None:
     # Searching the libraries for garbage, as they load and at exit, takes a fifth of a second.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    _load_arrow_alone()
     from tabpy_visstat.cli.running import run
 
     run(options)
+
+
+def _load_arrow_alone() -> None:
+    """Arrow looks for pandas once, at its first array, and would load it for nothing.
+
+    That takes as long as reading 200 MB. Arrow still loads it if a later call needs it.
+    """
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, hiding := _HidingPandas())
+    pa.array([])
+    sys.meta_path.remove(hiding)
+
+
+class _HidingPandas:
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from tabpy_visstat.calls.values.raw import Coded
 from tabpy_visstat.files.sheet import Cells
 from tabpy_visstat.files.texts import tidy
 
@@ -84,7 +84,9 @@ def _loose(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold().rstrip(" .,;:")
 
 
-def as_categorical(labels: Sequence[Any], codes: np.ndarray) -> pd.Categorical:
+def as_coded(labels: Sequence[Any], codes: np.ndarray) -> Coded:
     """`codes` index the labels, which may repeat, and are -1 for null."""
-    recode, distinct = pd.factorize(np.array(labels, object))
-    return pd.Categorical.from_codes(np.append(recode, -1)[codes], pd.Index(distinct, object))
+    distinct = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+    if len(distinct) < len(labels):
+        codes = np.array([*map(distinct.get, labels), -1])[codes]
+    return Coded(codes, np.array([*distinct], object))

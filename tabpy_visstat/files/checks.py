@@ -1,9 +1,9 @@
 """The checks that stop a scheduled job on a bad night."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from tabpy_visstat.calls.columns import Role
@@ -15,6 +15,7 @@ from tabpy_visstat.files.job import Job
 from tabpy_visstat.files.sheet import Sheet
 from tabpy_visstat.files.texts import is_text
 from tabpy_visstat.stats.core.arrays import Bools
+from tabpy_visstat.stats.core.groups import Groups
 
 ROWS_NAMED = 3
 
@@ -29,19 +30,20 @@ def refuse_repeats(job: Job, key: str) -> None:
 
 
 def _refuse_repeats(sheet: Sheet, names: Sequence[str]) -> None:
-    codes = np.zeros(sheet.lines.size, np.int64)
+    fields = []
     for name in names:
         column = sheet.table[name]
         column = pc.utf8_trim_whitespace(column) if is_text(column) else column
         own = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
-        codes = pd.factorize(codes * len(own.dictionary) + own.indices.to_numpy())[0]
-    if (repeats := np.flatnonzero(pd.Index(codes).duplicated())).size:
+        fields.append(Groups(own.indices.to_numpy().astype(np.intp), len(own.dictionary)))
+    keys = reduce(Groups.crossed, fields)
+    first = keys.expand(keys.first)
+    if (repeats := np.flatnonzero(first != np.arange(first.size))).size:
         pairs = (
-            f"{sheet.place(row)} repeats {sheet.place(int((codes == codes[row]).argmax()))}"
-            for row in repeats[:ROWS_NAMED]
+            f"{sheet.place(row)} repeats {sheet.place(first[row])}" for row in repeats[:ROWS_NAMED]
         )
         raise InputError(
-            f"the check --unique failed: {repeats.size:,} of {codes.size:,} rows have an earlier "
+            f"the check --unique failed: {repeats.size:,} of {first.size:,} rows have an earlier "
             f"row's {listed(map(quoted, names))}: {listed(pairs)}."
         )
 
@@ -79,12 +81,16 @@ def _unscored(job: Job) -> Bools:
     """The rows without the main result, or with none if the file lacks what that one needs."""
     table = job.tables["rows"]
     null = {
-        field.name: pd.isna(table.results[name][job.own_rows])
+        field.name: _is_null(table.results[name][job.own_rows])
         for name, field in table.fields.items()
         if isinstance(field, Output) and field.per is Per.MARK and field is not NOTE
     }
     main = null.get(job.tables.function.default_output or "")
     return main if main is not None and not main.all() else np.all([*null.values()], axis=0)
+
+
+def _is_null(results: np.ndarray) -> Bools:
+    return np.equal(results, np.array(None)) if results.dtype == object else np.isnan(results)
 
 
 def refuse_no_results(job: Job) -> None:
@@ -96,7 +102,7 @@ def refuse_no_results(job: Job) -> None:
     fields = table.fields.items()
     judged = [name for name, field in fields if field.name == main]
     judged = judged or [name for name, field in fields if field.type is float]
-    known = any(pd.notna(table.results[name]).any() for name in judged) or not judged
+    known = not (judged and all(_is_null(table.results[name]).all() for name in judged))
     if not (known and np.nansum(tables.analysis.n)):
         why = next(filter(None, tables.notes.per_mark()), "")
     elif len(job.sheets) > 1 and _unscored(job).all():

@@ -8,11 +8,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from tabpy_visstat.calls.errors import InputError, listed, quoted
 from tabpy_visstat.calls.values.dates import dates
+from tabpy_visstat.calls.values.raw import factorized
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.nulls import with_usual_nulls, without_nulls
 from tabpy_visstat.files.number_cells import NumberReader
@@ -122,10 +122,10 @@ def _split(cells: Cells) -> _Days:
     if all(map(_ISO.match, texts)):
         return _Days(cells, texts, np.arange(len(texts)), np.zeros(len(texts)))
     parts = [[*_CLOCK.split(text, 1), "0:00"] for text in texts]
-    codes, days = pd.factorize(np.array([part[0] for part in parts], object))
-    clock_codes, clocks = pd.factorize(np.array([part[1] for part in parts], object))
+    codes, named = factorized([part[0] for part in parts])
+    clock_codes, clocks = factorized([part[1] for part in parts])
     on_day_0 = ["1970-01-01 " + " ".join(clock.split()) for clock in clocks]
-    days = [_WEEKDAY.sub("", day) for day in days]
+    days = [_WEEKDAY.sub("", day) for day in named]
     return _Days(cells, days, codes, _seconds(cells, on_day_0, clock_codes))
 
 

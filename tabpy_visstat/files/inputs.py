@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from tabpy_visstat.calls import names
@@ -16,10 +15,11 @@ from tabpy_visstat.calls.matching import match_name
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.predictors import CATEGORICAL, CONTINUOUS, predictors_named
 from tabpy_visstat.calls.request import Request
+from tabpy_visstat.calls.values.raw import Coded
 from tabpy_visstat.files.category_cells import (
     FLAGS,
     UNKNOWN,
-    as_categorical,
+    as_coded,
     as_flags,
     is_typed,
     read_labels,
@@ -38,7 +38,7 @@ MOST_NUMBERED_CATEGORIES = 20
 _STARTS_AS_NUMBER = re.compile(r"\W{0,2}\d")
 _CAPITAL_CODE = re.compile(r"[A-Z][A-Z&-]{1,5}")
 
-Read: TypeAlias = np.ndarray | pd.Categorical
+Read: TypeAlias = np.ndarray | Coded
 
 
 def uses(plan: Request) -> dict[str, Column[object] | None]:
@@ -138,11 +138,11 @@ class Inputs:
             cells = replace(cells, texts=[first[text.lower()] for text in cells.texts])
         return self._categories(cells)
 
-    def _categories(self, cells: Cells) -> pd.Categorical:
+    def _categories(self, cells: Cells) -> Coded:
         present = without_nulls(cells, self._hints)
         if len(present.texts) < len(cells.texts) and not is_typed(present.texts):
             present = self._words(cells, present.texts)
-        return as_categorical(read_labels(present, self._hints.spellings), present.codes)
+        return as_coded(read_labels(present, self._hints.spellings), present.codes)
 
     def _words(self, cells: Cells, sure: list[str]) -> Cells:
         """Among words NA may be real, and beside EU and APAC it is."""
@@ -228,7 +228,7 @@ def _refuse_codes(sheet: Sheet, name: str, remedy: str, takes_continuous: bool) 
 def _joined(name: str, parts: list[np.ndarray]) -> np.ndarray:
     if len(parts) == 1:
         return parts[0]
-    types = {part.dtype for part in parts if pd.notna(part).any()} or {parts[0].dtype}
+    types = {part.dtype for part in parts if not np.isnan(part).all()} or {parts[0].dtype}
     if len(types) > 1:
         raise InputError(f"column {quoted(name)} has dates in one input and numbers in the other.")
     shared = types.pop()

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -18,7 +17,7 @@ from tabpy_visstat.calls.outputs import Field
 from tabpy_visstat.calls.request import read_request
 from tabpy_visstat.calls.results import is_one_value
 from tabpy_visstat.calls.tables import Tables
-from tabpy_visstat.calls.values.raw import Values
+from tabpy_visstat.calls.values.raw import Coded, Values
 from tabpy_visstat.files import scoring
 from tabpy_visstat.files.arguments import call_arguments, column_words, wants_every_column
 from tabpy_visstat.files.conditions import conditions, with_conditions
@@ -109,12 +108,12 @@ class Job:
         as_written = word(name) in map(word, self.hints.text)
         if self.sheet.types is not Types.NOTHING or as_written:
             return self.sheet.table[name]
-        if name in self.read and self.read[name].dtype.kind == "M":
+        if isinstance(read := self.read.get(name), np.ndarray) and read.dtype.kind == "M":
             return self._as_read(name)
         return guessed(self.sheet, name, self.hints, self.number_reader)
 
     def _as_read(self, name: str) -> Column:
-        values, stored = _arrow(self.read[name][self.own_rows]), self.sheet.table[name]
+        values, stored = _arrow(self.read[name])[self.own_rows], self.sheet.table[name]
         if not pa.types.is_floating(values.type) or pa.types.is_floating(stored.type):
             return values
         if is_text(stored):
@@ -190,9 +189,9 @@ def _with_unused_columns(
 
 
 def _arrow(values: Read) -> Column:
-    if isinstance(values, pd.Categorical):
+    if isinstance(values, Coded):
         codes = pa.array(values.codes, mask=values.codes < 0)
-        return column_of(values.categories.tolist()).take(codes)
+        return column_of(values.distinct.tolist()).take(codes)
     column = pa.array(values, from_pandas=True)
     return days_if_whole(column) if values.dtype.kind == "M" else column
 
@@ -203,6 +202,6 @@ def result_column(values: np.ndarray, field: Field) -> Column:
     if field.like:
         return column_of(values.tolist())
     if field.type is str:
-        texts = pa.array(values, pa.string(), from_pandas=True)
+        texts = pa.array(values, pa.string())
         return pc.if_else(pc.equal(texts, ""), None, texts)
     return pa.array(values, ARROW_TYPES[field.type], from_pandas=True)

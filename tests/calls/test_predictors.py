@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from tabpy_visstat import InputError, naive_bayes
+from tabpy_visstat.calls.inputs import read_table
 from tabpy_visstat.calls.predictors import predictors_named, read_predictors
 from tabpy_visstat.calls.values.categories import Categories
 
@@ -11,7 +12,7 @@ AGE = [30, None, 50.5, 20, 40]
 
 
 def predictors(columns, categorical=None, continuous=None):
-    given = {f"x{at}": column for at, column in enumerate(columns.items(), 1)}
+    given = {f"x{at}": column for at, column in enumerate(read_table(columns).items(), 1)}
     return read_predictors(given, categorical, continuous)
 
 

@@ -146,9 +146,15 @@ def test_a_closed_pipe_is_quiet():
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-def test_matplotlib_is_imported_only_for_a_picture():
+@pytest.mark.parametrize("clock", ["time=Days event=Left", "start=From end=To as_of=2025-01-01"])
+def test_a_plain_job_loads_neither_pandas_nor_matplotlib(tmp_path, clock):
+    data = tmp_path / "data.csv"
+    data.write_text("Plan,Days,Left,From,To\nA,3,Yes,2024-01-01,2024-01-04\nB,5,No,2024-12-27,\n")
     script = (
-        "import sys; from tabpy_visstat.cli import main; main(['run', 'two_target_lineup']);"
-        "sys.exit('matplotlib' in sys.modules)"
+        "import sys; from tabpy_visstat.cli import main;"
+        "sys.exit(main(sys.argv[1:]) or {'matplotlib', 'pandas'} & {*sys.modules} or 0)"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+    words = ["run", "km", data, *clock.split(), "group=Plan", "output=curve", "-o", "-"]
+    done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.startswith("Plan,time,")

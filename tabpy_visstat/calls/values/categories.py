@@ -9,10 +9,9 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tabpy_visstat.calls.errors import InputError
-from tabpy_visstat.calls.values.raw import Values, as_array, is_null
+from tabpy_visstat.calls.values.raw import Values, factorized, is_null
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups
 
@@ -93,6 +92,8 @@ def as_label(value: Any) -> Label | None:
     if isinstance(value, bool | np.bool_):
         return bool(value)
     if isinstance(value, np.datetime64 | datetime.date):
+        import pandas as pd
+
         return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
     if isinstance(value, int | np.integer):
         return int(value)
@@ -106,10 +107,8 @@ def categories(name: str, values: Values) -> Categories:
     if (counted := _by_counting(values)) is not None:
         return counted
     try:
-        codes, distinct = pd.factorize(
-            values if isinstance(values, pd.Categorical) else as_array(values)
-        )
-        if (ordered := _sorted_at_once(codes, np.asarray(distinct))) is not None:
+        codes, distinct = factorized(values)
+        if (ordered := _sorted_at_once(codes, distinct)) is not None:
             return ordered
         labels: list[Any] = [as_label(value) for value in distinct]
     except (TypeError, OverflowError):

@@ -8,11 +8,10 @@ from operator import is_
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.values.numbers import numbers
-from tabpy_visstat.calls.values.raw import Values, as_array, is_null
+from tabpy_visstat.calls.values.raw import Values, as_array, factorized, is_null
 from tabpy_visstat.stats.core.arrays import Floats
 
 SECONDS_IN = {
@@ -104,14 +103,14 @@ def dates(name: str, values: Values) -> Floats:
     array = array.astype(object, copy=False)
     try:
         # Days repeat, so each is read once. Timestamps do not, and finding that out is slow.
-        if 2 * pd.unique(array[:SAMPLE]).size > SAMPLE:
+        if 2 * array.size > SAMPLE and 2 * factorized(array[:SAMPLE])[1].size > SAMPLE:
             seconds = _in_the_first_layout(array)
             rest = np.flatnonzero(np.isnan(seconds))
-            codes, distinct = pd.factorize(array[rest])
+            codes, distinct = factorized(array[rest])
             of_distinct = np.full(distinct.size, np.nan)
         else:
             seconds, rest = np.empty(array.size), np.arange(array.size)
-            codes, distinct = pd.factorize(array)
+            codes, distinct = factorized(array)
             of_distinct = _in_the_first_layout(distinct)
     except TypeError:
         raise InputError(f"{name} must hold one date per mark.") from None
@@ -136,7 +135,11 @@ def _in_the_first_layout(values: np.ndarray) -> Floats:
     as a day, and version 2 lends one value's time zone to the next.
     """
     seconds = np.full(values.size, np.nan)
-    if values.size < FEWEST_FOR_PANDAS or pd.api.types.infer_dtype(values) != "string":
+    if values.size < FEWEST_FOR_PANDAS:
+        return seconds
+    import pandas as pd
+
+    if pd.api.types.infer_dtype(values) != "string":
         return seconds
     present = pd.notna(values)
     texts = values[present]

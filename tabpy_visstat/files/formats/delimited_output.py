@@ -4,7 +4,6 @@ Arrow's own writer quotes every text, and knows no decimal comma, so its kernels
 """
 
 from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -16,9 +15,9 @@ import pyarrow.compute as pc
 from tabpy_visstat.files.numerals import is_numeral
 from tabpy_visstat.files.sheet import SAMPLE_ROWS
 from tabpy_visstat.files.texts import as_text, is_number, is_text, may_hold, starts_with_one_of
+from tabpy_visstat.files.threads import in_threads
 
 ROWS_AT_ONCE = 20_000
-BLOCKS_IN_MEMORY = 8
 FORMULA_SIGNS = "-=+@"
 
 
@@ -35,10 +34,7 @@ def blocks(table: pa.Table, style: Style) -> Iterator[pa.Buffer]:
         columns = table.slice(start, ROWS_AT_ONCE).columns
         return _lines((column.combine_chunks() for column in columns), style)
 
-    starts = range(0, table.num_rows, ROWS_AT_ONCE)
-    with ThreadPoolExecutor(pa.cpu_count()) as threads:
-        for at in range(0, len(starts), BLOCKS_IN_MEMORY):
-            yield from threads.map(block, starts[at : at + BLOCKS_IN_MEMORY])
+    yield from in_threads(block, range(0, table.num_rows, ROWS_AT_ONCE))
 
 
 def _lines(columns: Iterable[pa.Array], style: Style) -> pa.Buffer:

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from statistics import NormalDist
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Floats
+
+FEW_GROUPS = 30
 
 
 def normal_critical(confidence: float) -> float:
@@ -26,7 +27,9 @@ def t_p_value(t: Floats, df: Floats) -> Floats:
 
 def once_each(quantile: Callable[[np.ndarray], Floats], sizes: np.ndarray) -> Floats:
     """`quantile(sizes)`. Inverting a distribution is slow, and many groups share a size."""
-    if sizes.size == 1:
+    if sizes.size <= FEW_GROUPS:
         return quantile(sizes)
+    import pandas as pd
+
     position, distinct = pd.factorize(sizes, use_na_sentinel=False)
     return quantile(distinct)[position]

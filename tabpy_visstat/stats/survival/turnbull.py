@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
@@ -164,7 +163,7 @@ def turnbull(bounds: Bounds) -> Turnbull | None:
     start, stop = _innermost(opens, closes, 2 * time.size)
     first = np.cumsum(np.bincount(start + 1, minlength=2 * time.size))[opens]
     beyond = np.cumsum(np.bincount(stop, minlength=2 * time.size))[closes]
-    codes, spans = pd.factorize(first * (start.size + 1) + beyond, sort=True)
+    spans, codes = np.unique(first * (start.size + 1) + beyond, return_inverse=True)
     total = bounds.count.sum()
     first, beyond = np.divmod(spans, start.size + 1)
     search = _Search(first, beyond, np.bincount(codes, bounds.count) / total)

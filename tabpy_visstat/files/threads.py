@@ -1,0 +1,25 @@
+"""Work on all the cores. Arrow and NumPy release Python's lock as they compute."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import pyarrow as pa
+
+MOST_THREADS = 8
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """As `map`. It keeps only a few items ahead of its reader, so that they fit in memory."""
+    count = min(pa.cpu_count(), MOST_THREADS)
+    started: deque[Future[Result]] = deque()
+    with ThreadPoolExecutor(count) as threads:
+        for item in items:
+            started.append(threads.submit(work, item))
+            if len(started) > 2 * count:
+                yield started.popleft().result()
+        yield from (future.result() for future in started)
