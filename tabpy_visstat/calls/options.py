@@ -4,11 +4,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
 from tabpy_visstat.calls.arguments import Argument, Value_co
 from tabpy_visstat.calls.errors import InputError, listed, quoted, unknown
 from tabpy_visstat.calls.limits import MOST_PREDICTORS
 from tabpy_visstat.calls.values.categories import FLAG_WORDS, Label, categories, label_text
 from tabpy_visstat.calls.values.raw import as_values, is_null
+from tabpy_visstat.stats.core.groups import is_one_value
 
 PLAIN_TYPES = (str, int, float, bool, type(None))
 
@@ -65,6 +68,8 @@ def distinct_values(name: str, given: Any) -> list[Label]:
         values = [given]
     elif isinstance(values, list) and _is_repeated(values):
         values = values[:1]
+    elif isinstance(values, np.ndarray) and is_one_value(values):
+        values = values[:1].tolist()
     if len(values) == 1 and type(values[0]) in PLAIN_TYPES:
         return [] if is_null(values[0]) else [values[0]]
     column = categories(name, values)

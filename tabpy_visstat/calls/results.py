@@ -18,6 +18,7 @@ from tabpy_visstat.calls.request import Request, speaking_as
 from tabpy_visstat.calls.values.categories import as_label
 from tabpy_visstat.calls.values.raw import Values, as_array
 from tabpy_visstat.stats.core.arrays import Ints
+from tabpy_visstat.stats.core.groups import is_one_value
 
 Analyse = Callable[[], Analysis]
 
@@ -137,11 +138,6 @@ def as_plain(result: np.ndarray | ResultTable) -> list[Any] | dict[str, list[Any
         return _plain_list(result)
     keys = {name: _plain_input(values) for name, values in key_columns(result).items()}
     return keys | {name: _plain_list(values) for name, values in result.results.items()}
-
-
-def is_one_value(values: np.ndarray) -> bool:
-    """Whether an array is a view that repeats one value, as a single group's statistic is."""
-    return values.size > 1 and values.strides == (0,)
 
 
 def _plain_list(values: np.ndarray) -> list[Any]:

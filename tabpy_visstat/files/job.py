@@ -15,7 +15,6 @@ from tabpy_visstat.calls.labels import printable
 from tabpy_visstat.calls.options import word
 from tabpy_visstat.calls.outputs import Field
 from tabpy_visstat.calls.request import read_request
-from tabpy_visstat.calls.results import is_one_value
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.calls.values.raw import Coded, Values
 from tabpy_visstat.files import scoring
@@ -32,6 +31,7 @@ from tabpy_visstat.files.reading import read_sheet
 from tabpy_visstat.files.sheet import NO_SHEET, Sheet, Types, place_among
 from tabpy_visstat.files.source import Query, Source, Wanted
 from tabpy_visstat.files.texts import Column, column_of, days_if_whole, is_text
+from tabpy_visstat.stats.core.groups import is_one_value
 
 ARROW_TYPES = {float: pa.float64(), int: pa.int64(), bool: pa.bool_()}
 

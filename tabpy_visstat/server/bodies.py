@@ -9,7 +9,7 @@ import orjson
 from tabpy_visstat.calls.declaration import ENDPOINT_PREFIX
 from tabpy_visstat.calls.errors import InputError, unknown
 from tabpy_visstat.functions import NAMES
-from tabpy_visstat.server import repeats
+from tabpy_visstat.server import long_columns
 from tabpy_visstat.server.scripts import LONGEST_SCRIPT, NotOurs, ScriptCall, recognise
 
 ENDPOINTS = {ENDPOINT_PREFIX + name: name for name in NAMES}
@@ -114,7 +114,7 @@ def _parse(body: bytes | bytearray, from_script: bool) -> dict[str, Any]:
         )
     try:
         # A script's tabpy.query writes Python's NaN, which orjson rightly refuses.
-        request = json.loads(body) if from_script and b"NaN" in body else repeats.loads(body)
+        request = json.loads(body) if from_script and b"NaN" in body else long_columns.loads(body)
     except (ValueError, RecursionError):
         raise NotOurs("The request is not valid JSON, or is nested over 1,024 deep.") from None
     if not isinstance(request, dict):

@@ -13,7 +13,7 @@ from tabpy_visstat import stats
 from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.outputs import Output
 from tabpy_visstat.calls.request import Request, read_request
-from tabpy_visstat.calls.results import ResultTable, answer, is_one_value, key_columns
+from tabpy_visstat.calls.results import ResultTable, answer, key_columns
 from tabpy_visstat.functions import catalogue, declaration
 from tabpy_visstat.server.bodies import ENDPOINTS, Job, outline, read_body
 from tabpy_visstat.server.scripts import NotOurs
@@ -27,6 +27,7 @@ from tabpy_visstat.server.sharing import (
     shared_arguments,
 )
 from tabpy_visstat.server.tasks import Handoff, Reply, Task, failure
+from tabpy_visstat.stats.core.groups import is_one_value
 
 MOST_QUICK_MARKS = 20_000
 

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from tabpy_visstat.calls.declaration import ENDPOINT_PREFIX
 from tabpy_visstat.calls.errors import InputError
+from tabpy_visstat.calls.results import as_plain
 
 LONGEST_SCRIPT = 20_000
 PACKAGE = "tabpy_visstat"
@@ -39,7 +42,7 @@ class ScriptCall:
 
     def _value(self, value: Any, data: Mapping[str, Any]) -> Any:
         if isinstance(value, tuple):
-            return [self._value(item, data) for item in value]
+            return [_listed(self._value(item, data)) for item in value]
         if not isinstance(value, Sent):
             return value
         if value.name not in data:
@@ -48,9 +51,13 @@ class ScriptCall:
                 f"{len(data)} field(s) after it. Add the missing field."
             )
         sent = data[value.name]
-        if value.first and isinstance(sent, list):
-            return sent[0] if sent else None
+        if value.first and isinstance(sent, list | np.ndarray):
+            return _listed(sent[:1])[0] if len(sent) else None
         return sent
+
+
+def _listed(sent: Any) -> Any:
+    return as_plain(sent) if isinstance(sent, np.ndarray) else sent
 
 
 @dataclass(frozen=True)

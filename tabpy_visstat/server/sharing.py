@@ -27,6 +27,7 @@ from tabpy_visstat.calls.request import OUTPUT, Request, redirected
 from tabpy_visstat.server.bodies import outline
 from tabpy_visstat.server.scripts import ScriptCall
 from tabpy_visstat.server.tasks import MEGABYTE
+from tabpy_visstat.stats.core.groups import is_one_value
 
 KEPT_SECONDS = 30
 KEPT_BYTES = 128 * MEGABYTE
@@ -95,8 +96,15 @@ def script_key(body: bytes | bytearray) -> Key | None:
 def arguments_key(endpoint: str, arguments: Mapping[str, Any], body_size: int) -> Key | None:
     if body_size > LARGEST_SHARED_BODY or "table" in arguments:
         return None
-    shared = {name: value for name, value in arguments.items() if name not in CHOICES}
+    shared = {name: _with_type(value) for name, value in arguments.items() if name not in CHOICES}
     return Key(endpoint, Data(marshal.dumps(shared, PLAIN_MARSHAL)), *map(arguments.get, CHOICES))
+
+
+def _with_type(value: Any) -> Any:
+    """Of an array, marshal writes the bytes alone."""
+    if not isinstance(value, np.ndarray):
+        return value
+    return value.dtype.str, value.size, value[:1].copy() if is_one_value(value) else value
 
 
 @dataclass

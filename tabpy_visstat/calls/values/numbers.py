@@ -9,6 +9,7 @@ from tabpy_visstat.calls.errors import Advice, InputError, refuse_where
 from tabpy_visstat.calls.limits import LARGEST_COUNT, LARGEST_NUMBER
 from tabpy_visstat.calls.values.raw import Values, is_null
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.groups import is_one_value, repeated
 
 
 def numbers(name: str, values: Values) -> Floats:
@@ -17,6 +18,8 @@ def numbers(name: str, values: Values) -> Floats:
         # Flags and small counts convert three times faster as bytes; anything else fails at once.
         with suppress(TypeError, ValueError):
             return np.frombuffer(bytearray(values), np.uint8).astype(float)
+    if isinstance(values, np.ndarray) and is_one_value(values):
+        return repeated(numbers(name, values[:1]), values.size)
     if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
         raise InputError(f"{name} must be numbers, but it holds dates or time spans.")
     if isinstance(values, np.ndarray) and values.dtype.kind in "iub":

@@ -135,6 +135,11 @@ def repeated(one: NDArray[Any], times: int) -> NDArray[Any]:
     return one.repeat(times) if times <= MOST_COPIED else np.broadcast_to(one, times)
 
 
+def is_one_value(values: np.ndarray) -> bool:
+    """Whether an array is a view that repeats one value, as a single group's statistic is."""
+    return values.size > 1 and values.strides == (0,)
+
+
 def selection(keep: Bools) -> Bools | slice:
     """An index for the kept rows that copies nothing when all are kept."""
     return slice(None) if all_of(keep) else keep
