@@ -140,7 +140,7 @@ def _as_table(function: Function, arguments: Arguments) -> Arguments:
 def _with_groups(
     arguments: Arguments, size: int, groups: int, label: Callable[[int], object] = LABELS["texts"]
 ) -> Arguments:
-    labels = np.array([label(at) for at in range(groups)], object)
+    labels = pd.Series([label(at) for at in range(groups)]).to_numpy()
     return {**arguments, "group": np.random.default_rng().choice(labels, size)}
 
 
@@ -200,6 +200,7 @@ def many_groups(scratch: Path, names: Sequence[str]) -> Iterator[Ratio]:
                 ways: dict[str, list[Callable[[], object]]] = {
                     "round trip": [_posted(Caller(server), request_for(function, a)) for a in pair],
                     "Python": [_in_python(function, a) for a in pair],
+                    "NumPy": [partial(getattr(tabpy_visstat, function.name), **a) for a in pair],
                 }
                 for way, (many, one) in ways.items():
                     work = f"{function.name}, {size:,} marks in {MANY_GROUPS:,} {kind}, {way}"

@@ -86,7 +86,7 @@ def _array(body: bytes | bytearray, start: int, end: int) -> np.ndarray | None:
     while start < end - 1:
         comma = body.find(b",", start + PIECE_BYTES, end)
         stop = end - 1 if comma < 0 else comma
-        pieces.append(numbers("", orjson.loads(b"[%b]" % view[start + 1 : stop])))
+        pieces.append(numbers("", orjson.loads(b"".join([b"[", view[start + 1 : stop], b"]"]))))
         start = stop
     largest = max(np.fmax.reduce(np.abs(piece), initial=0) for piece in pieces)
     # A piece is empty after a comma too many.
