@@ -14,7 +14,7 @@ from tabpy_visstat.calls.matching import match_name, split_names
 from tabpy_visstat.calls.values.categories import Categories, categories
 from tabpy_visstat.calls.values.numbers import numbers
 from tabpy_visstat.calls.values.raw import Coded, Values
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
 
 PREDICTORS = options.texts("predictors", "With a table: the predictors' columns.", "column names")
 CATEGORICAL = options.texts(
@@ -51,6 +51,10 @@ class Predictor:
     @cached_property
     def null(self) -> Bools:
         return self.values.null if isinstance(self.values, Categories) else np.isnan(self.values)
+
+    @cached_property
+    def has_nulls(self) -> bool:
+        return any_of(self.null)
 
 
 def read_predictors(

@@ -23,5 +23,6 @@ def trainable(call: Call) -> Bools:
     """Those of them that have every predictor."""
     marks = in_training(call).copy()
     for predictor in call.predictors:
-        marks &= ~predictor.null
+        if predictor.has_nulls:
+            marks &= ~predictor.null
     return marks

@@ -54,12 +54,13 @@ class Faceoff(TermModel):
         complete = ~np.logical_or.reduce([*others.values()])
         refuse_missing_else("outcome", outcome, complete)
         self.null = {"outcome": np.isnan(outcome)} | others
-        self.trials = np.flatnonzero(complete & ~np.isnan(outcome))
+        complete &= ~np.isnan(outcome)
+        self.trials = np.flatnonzero(complete)
         self.n = np.array([self.trials.size])
         self.outcome, self.as_glmer = outcome[self.trials], call[METHOD] == "glmer"
         self.varies = 0 < self.outcome.sum() < self.outcome.size
         self.factors = call.grouped_by(PARTICIPANT), call.grouped_by(DATASET)
-        self.design = Design(call, self.trials, intercept=True)
+        self.design = Design(call, complete, intercept=True)
         self._refuse_too_large()
 
     def _refuse_too_large(self) -> None:
@@ -108,11 +109,11 @@ class Faceoff(TermModel):
     def aic(self) -> Floats:
         return 2 * (self.fit.df if self.fit else 0) - 2 * self.log_likelihood
 
-    def explain(self, notes: Notes) -> None:
+    def explain_fit(self, notes: Notes) -> None:
         notes.null_inputs(self.null)
         fit = self.fit
         fitted = np.array([bool(fit and fit.converged)])
-        self.explain_terms(notes, fitted, "some trials are predicted perfectly.", self.coef)
+        self.explain_terms(notes, fitted, "some trials are predicted perfectly.", self.ratios)
         if fit is None:
             if not self.varies:
                 notes.groups(0, "The model needs complete trials with each of the two outcomes.")
@@ -140,7 +141,7 @@ class Faceoff(TermModel):
 
 TERM_OUTPUTS: tuple[TermOutput[Faceoff], ...] = (
     coef_output("The term's effect on the log odds."),
-    *ratio_outputs("odds_ratio", "What the term multiplies the odds by.", Faceoff.coef),
+    *ratio_outputs("odds_ratio", "What the term multiplies the odds by.", lambda a: a.ratios),
     *WALD_OUTPUTS,
 )
 

@@ -11,14 +11,21 @@ from tabpy_visstat.calls.options import CONFIDENCE
 from tabpy_visstat.functions.core.sides import ESTIMATE, UPPER
 from tabpy_visstat.functions.core.training import TRAIN, in_training
 from tabpy_visstat.functions.regression.design import Design
-from tabpy_visstat.functions.regression.model import SUBJECT, UNSCORED, TermModel, note_few_subjects
+from tabpy_visstat.functions.regression.model import (
+    SUBJECT,
+    UNSCORED,
+    Ratios,
+    TermModel,
+    note_few_subjects,
+)
 from tabpy_visstat.functions.regression.outcomes import FAMILIES, MODEL, WEIGHT, read_outcomes
-from tabpy_visstat.stats.core.arrays import Bools, Floats
-from tabpy_visstat.stats.core.groups import selection
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, any_of
+from tabpy_visstat.stats.core.groups import indices, selection
 from tabpy_visstat.stats.core.moments import positive
 from tabpy_visstat.stats.regression.families import LINEAR, POISSON
 from tabpy_visstat.stats.regression.glm import Glm
 from tabpy_visstat.stats.regression.matrix import Matrix
+from tabpy_visstat.stats.regression.stacks import weighted
 from tabpy_visstat.stats.regression.wald import Coefficients
 
 OVERDISPERSED, OVERDISPERSED_P = 1.2, 0.001
@@ -34,24 +41,23 @@ class Regression(TermModel):
         nulls = {f"{name} is null": null for name, null in self.nulls(SUBJECT).items()}
         self.unusable: dict[str, Bools] = {}
         for reason, where in (*nulls.items(), *unusable.items()):
-            if np.count_nonzero(where):
+            if any_of(where):
                 self.unusable[reason] = where | self.unusable.get(reason, False)
         self.complete = ~reduce(np.logical_or, self.unusable.values(), np.zeros(call.size, bool))
         self.training = self.complete & self.to_train
-        marks = np.flatnonzero(self.training)
-        self.design = Design(call, marks, intercept=True, count=self.sample.count)
+        self.design = Design(call, self.training, intercept=True, count=self.sample.count)
 
     @cached_property
     def n(self) -> Floats:
         marks = selection(self.training)
-        return self.groups.take(marks).sum(self.sample.count[marks])
+        return self.groups.take(marks).counted(self.sample.take(marks).count)
 
     @cached_property
     def glm(self) -> Glm:
         marks = self.training
         if self.design.absent_baselines:
             marks = marks & ~self.groups.expand(self.design.lacks_baseline)
-        rows = slice(None) if marks.all() else np.flatnonzero(marks)
+        rows = indices(marks)
         clusters = self.clusters and self.clusters.take(rows)
         return Glm(self.family, self.design.matrix(rows), self.sample.take(rows), clusters)
 
@@ -67,7 +73,9 @@ class Regression(TermModel):
 
     @cached_property
     def _linear(self) -> Floats:
-        return np.where(self.design.known, self.glm.linear_predictor(self._columns), np.nan)
+        linear = self.glm.linear_predictor(self._columns)
+        linear[~self.design.known] = np.nan
+        return linear
 
     @cached_property
     def _margin(self) -> Floats:
@@ -76,7 +84,7 @@ class Regression(TermModel):
 
     def predicted(self, side: int) -> Floats:
         mean = self.family.mean(self._linear + side * self._margin if side else self._linear)
-        return mean if self.sample.exposure is None else mean * self.sample.exposure
+        return weighted(mean, self.sample.exposure)
 
     @cached_property
     def residual(self) -> Floats:
@@ -86,12 +94,12 @@ class Regression(TermModel):
     def test_error(self) -> Floats:
         held_out = np.flatnonzero(self.complete & ~self.to_train & np.isfinite(self.residual))
         sample, groups = self.sample.take(held_out), self.groups.take(held_out)
-        weight = 1 if sample.weight is None else sample.weight
-        squares = sample.count * self.residual[held_out] ** 2 + sample.squares
-        return np.sqrt(groups.sum(weight * squares) / groups.sum(weight * sample.count))
+        squares = groups.dot(sample.squared(self.residual[held_out]), sample.weight)
+        return np.sqrt(squares / groups.counted(sample.mass))
 
-    def log_ratio(self, side: int) -> Floats:
-        return self.coefficients.value * np.nan if self.family is LINEAR else self.coef(side)
+    @cached_property
+    def ratios(self) -> Ratios:
+        return Ratios.of(self.coefs * np.nan if self.family is LINEAR else self.coefs)
 
     def refuse_linear(self) -> None:
         if self.family is LINEAR:
@@ -104,7 +112,7 @@ class Regression(TermModel):
                 remedy="Compare models by test_error, or test a predictor with factor_p.",
             )
 
-    def explain(self, notes: Notes) -> None:
+    def explain_fit(self, notes: Notes) -> None:
         for reason, where in self.unusable.items():
             notes.left_out(where & self.to_train, reason)
         glm, noun, fitted = self.glm, self.call.noun, self.glm.converged
@@ -113,41 +121,41 @@ class Regression(TermModel):
             fitted,
             "some outcomes are predicted perfectly, as when a category has no events. Merge "
             "categories, leave the predictor out, or check it for extreme values.",
-            self.log_ratio,
+            self.ratios,
         )
-        notes.groups(self.n == 0, f"No training {noun} has an outcome and every predictor.")
-        notes.groups(glm.is_uniform, "Every outcome is the same, so there is nothing to fit.")
-        notes.groups(
-            (glm.n > 0) & ~glm.is_uniform & ~fitted,
-            "The fit does not converge. Check the predictors for extreme values.",
-        )
-        self._explain_errors(notes, fitted)
-        if TRAIN in self.call:
+        if not all_of(fitted):
+            notes.groups(self.n == 0, f"No training {noun} has an outcome and every predictor.")
+            notes.groups(glm.is_uniform, "Every outcome is the same, so there is nothing to fit.")
             notes.groups(
-                fitted & np.isnan(self.test_error),
-                f"No held-out {noun} has an outcome and a prediction, so there is no test_error.",
+                (glm.n > 0) & ~glm.is_uniform & ~fitted,
+                "The fit does not converge. Check the predictors for extreme values.",
             )
-
-    def _explain_errors(self, notes: Notes, fitted: Bools) -> None:
-        glm, coefficients = self.glm, self.coefficients
-        errorless = (coefficients.finite & np.isnan(coefficients.se)).sum(axis=1) > 0
         notes.groups(
-            errorless,
+            self.lacks_errors,
             "There is no spread left to estimate errors from: the model fits exactly, or has too "
             "few rows or subjects for its terms.",
         )
-        notes.groups(fitted & ~errorless & np.isnan(glm.r_squared), "The outcome does not vary.")
-        if self.call.predictors:
-            untested = fitted & ~errorless & (glm.terms > 1) & np.isnan(glm.model_p)
-            notes.groups(untested, "The terms cannot all be tested together.")
         if SUBJECT in self.call:
-            note_few_subjects(notes, fitted & ~errorless, glm.subjects)
+            note_few_subjects(notes, fitted & ~self.lacks_errors, glm.subjects)
         if self.family is POISSON and not glm.is_robust:
             dispersion, p = glm.dispersion_p
             notes.groups(
                 fitted & (dispersion > OVERDISPERSED) & (p < OVERDISPERSED_P),
                 "The counts vary more than a Poisson model allows, so the errors are too small.",
                 "Pass the field that identifies a row as subject, for robust errors.",
+            )
+
+    def explain_summaries(self, notes: Notes) -> None:
+        glm, sound = self.glm, self.glm.converged & ~self.lacks_errors
+        notes.groups(sound & np.isnan(glm.r_squared), "The outcome does not vary.")
+        if self.call.predictors:
+            untested = sound & (glm.terms > 1) & np.isnan(glm.model_p)
+            notes.groups(untested, "The terms cannot all be tested together.")
+        if TRAIN in self.call:
+            notes.groups(
+                glm.converged & np.isnan(self.test_error),
+                f"No held-out {self.call.noun} has an outcome and a prediction, so there is no "
+                "test_error.",
             )
 
     def explain_scores(self, notes: Notes) -> None:

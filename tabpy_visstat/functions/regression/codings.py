@@ -31,23 +31,24 @@ class Coding(NamedTuple):
     levels: Callable[[], Ints]
     labels: Callable[[], list[str]]
     entries: Callable[[Ints | slice], list[Entry]]
-    known: Bools
+    known: Bools | None = None
+    """For categories, whether the mark's group was trained on its own."""
     lacks_baseline: Bools | None = None
 
 
-def straight(values: Floats, null: Bools, groups: Groups) -> Coding:
-    values = np.where(null, 0, values) if null.any() else values
+def straight(values: Floats, groups: Groups) -> Coding:
     return Coding(
         1,
         1,
         lambda: np.zeros((groups.size, 1), np.intp),
         list,
         lambda marks: [Entry(0, values[marks])],
-        ~null,
     )
 
 
-def curved(values: Floats, groups: Groups, training: Ints, count: Floats | None, df: int) -> Coding:
+def curved(
+    values: Floats, groups: Groups, training: Bools | slice, count: Floats | None, df: int
+) -> Coding:
     """`count` has the number of rows that each training mark stands for."""
     knots = spline_knots(values[training], groups.take(training), count, df)
 
@@ -61,11 +62,12 @@ def curved(values: Floats, groups: Groups, training: Ints, count: Floats | None,
         lambda: np.tile(np.arange(df), (groups.size, 1)),
         lambda: spline_labels(df),
         entries,
-        ~np.isnan(values),
     )
 
 
-def contrasts(values: Categories, groups: Groups, training: Ints, baseline: int | None) -> Coding:
+def contrasts(
+    values: Categories, groups: Groups, training: Bools | slice, baseline: int | None
+) -> Coding:
     """Each category of a group's training marks against the baseline, by default its first."""
     every = Groups(values.codes + 1, len(values.labels) + 1)
     cells = every if groups.size == 1 else groups.crossed(every)

@@ -7,7 +7,7 @@ with fewer terms than the others has columns of 0 in their place.
 import itertools
 import math
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from tabpy_visstat.calls.values.categories import Categories
 from tabpy_visstat.functions.regression.codings import Coding, Entry, contrasts, curved, straight
 from tabpy_visstat.functions.regression.naming import Names, Part, Term
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.groups import selection
 from tabpy_visstat.stats.regression.matrix import Matrix, Sparse
 
 BASELINE = options.texts(
@@ -69,7 +70,7 @@ class Design:
     rows that each mark of the call stands for, which places the knots of splines."""
 
     def __init__(
-        self, call: Call, training: Ints, intercept: bool, count: Floats | None = None
+        self, call: Call, training: Bools, intercept: bool, count: Floats | None = None
     ) -> None:
         self._call, self.intercept = call, intercept
         bent, baseline, interactions = call[SPLINES], call[BASELINE], call[INTERACTIONS]
@@ -78,22 +79,25 @@ class Design:
         self._names = Names(call.predictors, splines, call[SPLINE_DF])
         baselines = self._names.baselines(baseline or ())
         self._codings: list[Coding] = []
+        marks = selection(training)
         for at, predictor in enumerate(call.predictors):
             values, groups = predictor.values, call.groups
             if isinstance(values, Categories):
                 if at in splines and values.labels:
                     raise InputError(f"splines names {predictor.name}, which is not continuous.")
-                self._codings.append(contrasts(values, groups, training, baselines.get(at)))
+                self._codings.append(contrasts(values, groups, marks, baselines.get(at)))
             elif at in splines:
-                counted = None if count is None else count[training]
-                self._codings.append(curved(values, groups, training, counted, call[SPLINE_DF]))
+                counted = None if count is None else count[marks]
+                self._codings.append(curved(values, groups, marks, counted, call[SPLINE_DF]))
             else:
-                self._codings.append(straight(values, predictor.null, groups))
+                self._codings.append(
+                    straight(np.nan_to_num(values) if predictor.has_nulls else values, groups)
+                )
         products = self._names.interactions(interactions or ())
         alone = [(at,) for at in range(len(call.predictors))]
         self.effects = list(self._effects([()] * intercept + alone + products))
         self.width = sum(effect.width for effect in self.effects)
-        self._refuse_too_large(training.size)
+        self._refuse_too_large(np.count_nonzero(training))
         if TERM in call:
             self.chosen_effect()
 
@@ -137,8 +141,11 @@ class Design:
     def known(self) -> Bools:
         """False for a mark with a null predictor, or a category that its group did not train on."""
         known = np.ones(self._call.size, bool)
-        for coding in self._codings:
-            known &= coding.known
+        for predictor, coding in zip(self._call.predictors, self._codings, strict=True):
+            if coding.known is not None:
+                known &= coding.known
+            elif predictor.has_nulls:
+                known &= ~predictor.null
         return known
 
     @cached_property
@@ -150,7 +157,7 @@ class Design:
     @cached_property
     def lacks_baseline(self) -> Bools:
         none = np.zeros(self._call.groups.size, bool)
-        return np.logical_or.reduce([none, *self.absent_baselines.values()])
+        return reduce(np.logical_or, self.absent_baselines.values(), none)
 
     def matrix(self, marks: Ints | slice = slice(None)) -> Matrix:
         """Marks may be in any order, and repeat. The row of one not `known` means nothing."""
@@ -192,23 +199,25 @@ class Design:
     def present(self) -> Bools:
         """Groups by columns: whether the column is one of the group's terms."""
         present = np.ones((self._call.groups.size, self.width), bool)
-        for effect in self.effects:
-            if self._call.groups.size > 1:
-                for _, levels in self._levels_of(effect):
-                    present[:, effect.columns] &= levels >= 0
+        for effect in self.effects if self._call.groups.size > 1 else ():
+            for _, levels in self._levels_of(effect):
+                present[:, effect.columns] &= levels >= 0
         return present
 
     @cached_property
     def names(self) -> np.ndarray:
         """Groups by columns: the names of the terms that are `present`."""
-        of_levels = [
-            np.array([f"{p.name}={label}" for label in coding.labels()] or [p.name], object)
-            for p, coding in zip(self._call.predictors, self._codings, strict=True)
-        ]
-        names = np.full(self.present.shape, "intercept", object)
+        predictors, labels = self._call.predictors, [coding.labels() for coding in self._codings]
+        names = np.empty((self._call.groups.size, self.width), object)
         for effect in self.effects:
+            if not any(labels[at] for at in effect.predictors):
+                names[:, effect.columns] = effect.name
+                continue
             for place, (at, levels) in enumerate(self._levels_of(effect)):
-                own = of_levels[at][levels]
+                name = predictors[at].name
+                own = np.array([f"{name}={label}" for label in labels[at]] or [name], object)[
+                    levels
+                ]
                 names[:, effect.columns] = names[:, effect.columns] + "*" + own if place else own
         return names
 

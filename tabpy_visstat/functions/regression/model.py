@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,8 +24,8 @@ from tabpy_visstat.functions.regression.design import (
     SPLINES,
     Design,
 )
-from tabpy_visstat.stats.core.arrays import Bools, Floats
-from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, any_of
+from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.regression.wald import Coefficients
 
 MODEL_OPTIONS = (*PREDICTOR_OPTIONS, BASELINE, INTERACTIONS, SPLINES, SPLINE_DF, TERM, CONFIDENCE)
@@ -44,6 +44,24 @@ MOST_TERMS_NAMED = 20
 FEW_SUBJECTS = 30
 
 
+def by_side(value: Floats, margin: Floats) -> Floats:
+    """An estimate with its limits, to be indexed by ESTIMATE, UPPER or LOWER."""
+    return np.array([value, value + margin, value - margin])
+
+
+class Ratios(NamedTuple):
+    """Indexed by side. Those that are too `extreme` to mean anything are null."""
+
+    values: Floats
+    extreme: Bools
+
+    @classmethod
+    def of(cls, logs: Floats) -> "Ratios":
+        values, extreme = np.exp(logs), np.abs(logs) > LARGEST_LOG_RATIO
+        values[extreme] = np.nan
+        return cls(values, extreme)
+
+
 class TermModel(Analysis):
     """A subclass sets `design` and supplies `coefficients`. Arrays are groups by columns."""
 
@@ -59,8 +77,8 @@ class TermModel(Analysis):
         return self.call.grouped_by(GROUP, SUBJECT) if SUBJECT in self.call else None
 
     def nulls(self, *columns: Column[Categories]) -> dict[str, Bools]:
-        """The null marks of each predictor, and then of those of the columns that were given."""
-        null = {predictor.name: predictor.null for predictor in self.call.predictors}
+        """The null marks of each predictor that has any, and of the columns that were given."""
+        null = {p.name: p.null for p in self.call.predictors if p.has_nulls}
         for column in columns:
             if column in self.call:
                 # In a table, a predictor may have the same name.
@@ -68,17 +86,33 @@ class TermModel(Analysis):
         return null
 
     @cached_property
-    def _coef_margin(self) -> Floats:
-        return self.coefficients.margin(self.call[CONFIDENCE])
+    def coefs(self) -> Floats:
+        """Indexed by side."""
+        return by_side(self.coefficients.value, self.coefficients.margin(self.call[CONFIDENCE]))
 
-    def coef(self, side: int) -> Floats:
-        value = self.coefficients.value
-        return value + side * self._coef_margin if side else value
+    @cached_property
+    def ratios(self) -> Ratios:
+        return Ratios.of(self.coefs)
 
-    @property
-    def terms_note(self) -> np.ndarray:
-        """Each group's note in the terms table."""
-        return self.notes.per_group()
+    @cached_property
+    def lacks_errors(self) -> Bools:
+        """The groups with a finite coefficient that has no standard error."""
+        return np.logical_or.reduce(self.coefficients.finite & np.isnan(self.coefficients.se), 1)
+
+    def explain_fit(self, notes: Notes) -> None:
+        """The reasons that bear on the terms."""
+
+    def explain_summaries(self, notes: Notes) -> None:
+        """Those that are about a group's other results. The table of terms skips this."""
+
+    def explain(self, notes: Notes) -> None:
+        self.explain_fit(notes)
+        self.explain_summaries(notes)
+
+    def terms_notes(self) -> Notes:
+        notes = Notes(self.call, self.groups)
+        self.explain_fit(notes)
+        return notes
 
     @cached_property
     def factor_p(self) -> Floats:
@@ -100,15 +134,12 @@ class TermModel(Analysis):
 
     def name_terms(self, notes: Notes, where: Bools, text: str) -> None:
         """A note for each group with any such term, whose names replace the {} in `text`."""
-        where = where & self.design.present
-        if where.any():
+        if any_of(where) and any_of(where := where & self.design.present):
             _note_names(notes, where, self.design.names, text)
 
-    def explain_terms(
-        self, notes: Notes, fitted: Bools, infinite: str, *log_ratios: Callable[[int], Floats]
-    ) -> None:
+    def explain_terms(self, notes: Notes, fitted: Bools, infinite: str, *ratios: Ratios) -> None:
         """`infinite` says why a coefficient has no finite value, and what to do about it.
-        `log_ratios` are the methods behind the model's `ratio_outputs`."""
+        `ratios` are those of the model's `ratio_outputs`."""
         design, coefficients, fitted = self.design, self.coefficients, fitted[:, np.newaxis]
         for name, lacking in design.absent_baselines.items():
             notes.groups(
@@ -116,22 +147,24 @@ class TermModel(Analysis):
                 f"No training {self.call.noun} has the baseline category of {name}. Check its "
                 "spelling and the filters, or choose another baseline.",
             )
-        if not (coefficients.kept.all() and all(effect.width for effect in design.effects)):
+        if not (all_of(coefficients.kept) and all(effect.width for effect in design.effects)):
             self._explain_dropped(notes, fitted)
-        unbounded = coefficients.kept & ~coefficients.finite & fitted
-        self.name_terms(notes, unbounded, f"No finite coefficient for {{}}: {infinite}")
-        sizes = [side * log_ratio(side) for log_ratio in log_ratios for side in (LOWER, UPPER)]
-        self.name_terms(
-            notes,
-            np.fmax.reduce(sizes) > LARGEST_LOG_RATIO,
-            "The ratio of {}, or a limit, is too extreme: rescale or centre the predictors.",
-        )
-        untested = coefficients.finite & ~np.isnan(coefficients.se) & np.isnan(self.factor_p)
-        for effect in design.effects if untested.any() else ():
-            notes.groups(
-                np.flatnonzero(untested[:, effect.columns].any(axis=1)),
-                f"The terms of {effect.name} cannot be tested together.",
+        if not all_of(coefficients.finite):
+            unbounded = coefficients.kept & ~coefficients.finite & fitted
+            self.name_terms(notes, unbounded, f"No finite coefficient for {{}}: {infinite}")
+        if any(any_of(each.extreme) for each in ratios):
+            self.name_terms(
+                notes,
+                np.concatenate([each.extreme for each in ratios]).any(axis=0),
+                "The ratio of {}, or a limit, is too extreme: rescale or centre the predictors.",
             )
+        for effect in design.effects:
+            if effect.width > 1:
+                untested = ~np.isnan(coefficients.se) & np.isnan(self.factor_p)
+                notes.groups(
+                    untested[:, effect.columns].any(axis=1),
+                    f"The terms of {effect.name} cannot be tested together.",
+                )
         if TERM in self.call:
             absent = fitted[:, 0] & ~design.chosen.any(axis=1)
             notes.groups(absent, "This fit has no such term: it is absent, or is the baseline.")
@@ -197,18 +230,14 @@ def coef_output(doc: str) -> TermOutput[TermModel]:
 def ratio_outputs(
     name: str,
     doc: str,
-    log_ratio: Callable[[Model, int], Floats],
+    ratios: Callable[[Model], Ratios],
     prefix: str = "",
     check: Callable[[Model], None] | None = None,
 ) -> tuple[TermOutput[Model], ...]:
     """A ratio and its limits, which are named `prefix` + lower and upper."""
 
     def output(name: str, doc: str, side: int) -> TermOutput[Model]:
-        def ratio(model: Model) -> Floats:
-            log = log_ratio(model, side)
-            return np.where(np.abs(log) > LARGEST_LOG_RATIO, np.nan, np.exp(log))
-
-        return term_output(name, doc, ratio, check=check)
+        return term_output(name, doc, lambda model: ratios(model).values[side], check=check)
 
     return (
         output(name, doc, ESTIMATE),
@@ -221,8 +250,8 @@ WALD_OUTPUTS: tuple[TermOutput[TermModel], ...] = (
     term_output("se", "The standard error of `coef`.", lambda model: model.coefficients.se),
     term_output("z", "`coef` over `se`.", lambda model: model.coefficients.z),
     term_output("p", "The two-sided p-value for no effect.", lambda model: model.coefficients.p),
-    term_output("coef_lower", "The lower confidence limit of `coef`.", lambda m: m.coef(LOWER)),
-    term_output("coef_upper", "The upper confidence limit of `coef`.", lambda m: m.coef(UPPER)),
+    term_output("coef_lower", "The lower confidence limit of `coef`.", lambda m: m.coefs[LOWER]),
+    term_output("coef_upper", "The upper confidence limit of `coef`.", lambda m: m.coefs[UPPER]),
     term_output(
         "factor_p",
         "The Wald p-value of all the terms of this predictor, or of this interaction, together. "
@@ -236,10 +265,10 @@ TERM_NAME = Field("term", "The name of the term.", str)
 
 def _term_rows(model: Model, outputs: Sequence[TermOutput[Model]]) -> Rows:
     present = model.design.present
-    group = np.nonzero(present)[0]
-    values = {output.name: output.of_terms(model)[present] for output in outputs}
-    values["term"] = model.design.names[present]
-    shared = {"n": model.n[group], "note": model.terms_note[group]}
+    group, rows = present.nonzero()[0], selection(present.ravel())
+    values = {output.name: output.of_terms(model).ravel()[rows] for output in outputs}
+    values["term"] = model.design.names.ravel()[rows]
+    shared = {"n": model.n[group], "note": model.terms_notes().per_group()[group]}
     return Rows(values | shared, model.groups.first[group])
 
 

@@ -52,8 +52,7 @@ class Outcomes(NamedTuple):
 
 
 def read_outcomes(call: Call, training: Bools) -> Outcomes:
-    model, mean, squares = call[MODEL], call[OUTCOME].values, np.zeros(call.size)
-    count = call[COUNT] if COUNT in call else np.ones(call.size)
+    model, mean, count, squares = call[MODEL], call[OUTCOME].values, call.get(COUNT), None
     if EXPOSURE in call and model != "poisson":
         raise InputError("exposure is only for model='poisson'.", argument=EXPOSURE.name)
     if SD in call and model != "linear":
@@ -61,12 +60,13 @@ def read_outcomes(call: Call, training: Bools) -> Outcomes:
     unusable = {"outcome is null": np.isnan(mean)}
     if model == "logistic":
         _refuse_unless_whole(mean, "true/false, 0/1 or a number of positives")
-        positives = read_trials(call, OUTCOME).successes
-        mean = positives / count
-        squares = positives * (1 - mean)
+        mean = positives = read_trials(call, OUTCOME).successes
+        if count is not None:
+            mean = positives / count
+            squares = positives * (1 - mean)
     elif model == "poisson":
-        _refuse_unless_whole(np.where(training, mean, 0), "a whole number of events")
-    elif COUNT in call:
+        _refuse_unless_whole(mean * training, "a whole number of events")
+    elif count is not None:
         if SD not in call:
             raise InputError(
                 "count needs sd in a linear model.",

@@ -20,8 +20,9 @@ from tabpy_visstat.functions.survival.cox_limits import refuse_too_large
 from tabpy_visstat.functions.survival.forecasts import SHARE, Forecasts
 from tabpy_visstat.functions.survival.horizon import shared_horizon
 from tabpy_visstat.functions.survival.subjects import NO_EVENTS, NO_TRAINING_MARKS, read_subjects
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
 from tabpy_visstat.stats.core.critical import normal_critical
+from tabpy_visstat.stats.core.groups import indices
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.wald import Coefficients
 from tabpy_visstat.stats.survival.concordance import concordance
@@ -49,24 +50,27 @@ class CoxModels(TermModel, Forecasts):
                 raise InputError(f"ties='exact' takes no {argument.name}. Use ties='efron'.")
         self.subjects = read_subjects(call)
         self._null = self.nulls(STRATA)
-        self._complete = self.subjects.usable & ~np.logical_or.reduce([*self._null.values()])
+        self._complete = self.subjects.usable
+        for null in self._null.values():
+            self._complete = self._complete & ~null
         self._to_train = in_training(call)
-        self._training = np.flatnonzero(self._complete & self._to_train)
+        self._used = self._complete & self._to_train
+        self._training = indices(self._used)
         self._strata = call.grouped_by(GROUP, STRATA) if STRATA in call else call.groups
-        self.design = Design(call, self._training, intercept=False, count=self.subjects.count)
+        self.design = Design(call, self._used, intercept=False, count=self.subjects.count)
 
     @cached_property
     def n(self) -> Floats:
-        return self.subjects.total(self.groups, self._complete & self._to_train)
+        return self.subjects.total(self.groups, self._used)
 
     @cached_property
     def events(self) -> Floats:
         return self.groups.take(self._training).sum(self.subjects.events[self._training])
 
-    def _sets(self, marks: Ints) -> RiskSets:
+    def _sets(self, marks: Ints | slice) -> RiskSets:
         return risk_sets(self.subjects.follow_up.take(marks), self._strata.take(marks))
 
-    def _weight(self, marks: Ints) -> Floats | None:
+    def _weight(self, marks: Ints | slice) -> Floats | None:
         return self.call[WEIGHT][marks] if WEIGHT in self.call else None
 
     @cached_property
@@ -87,9 +91,9 @@ class CoxModels(TermModel, Forecasts):
 
     @cached_property
     def _z(self) -> Matrix:
-        if self._training.size == self.call.size:
+        if all_of(self._used):
             return self.model.z
-        return self.model.standardised(self.design.matrix(np.arange(self.call.size)))
+        return self.model.standardised(self.design.matrix())
 
     @cached_property
     def linear_predictor(self) -> Floats:
@@ -146,7 +150,7 @@ class CoxModels(TermModel, Forecasts):
         residuals[self._training] = self.model.martingale
         return np.where(self._curves.scored, residuals, np.nan)
 
-    def _concordance(self, marks: Ints, changes: Changes) -> Floats:
+    def _concordance(self, marks: Ints | slice, changes: Changes) -> Floats:
         score = self._z.times(self.model.fit.parameters)[marks]
         return np.where(self.model.fitted, concordance(changes, score[changes.row]), np.nan)
 
@@ -173,26 +177,27 @@ class CoxModels(TermModel, Forecasts):
         }
         return Rows(values, self._strata.first[stratum])
 
-    def explain(self, notes: Notes) -> None:
+    def explain_fit(self, notes: Notes) -> None:
         self.subjects.explain(self.call, notes)
-        if self._training.size < self.call.size:
-            notes.null_inputs({name: null & self._to_train for name, null in self._null.items()})
-        model, finite = self.model, self.coefficients.finite
-        if not model.fitted.all():
+        notes.null_inputs({name: null & self._to_train for name, null in self._null.items()})
+        model = self.model
+        if not all_of(model.fitted):
             self._explain_failures(notes)
-        self.explain_terms(notes, model.fitted, SEPARATES, self.coef)
+        self.explain_terms(notes, model.fitted, SEPARATES, self.ratios)
         has_errors = model.has_errors
         if model.is_robust:
             notes.groups(model.fitted & ~has_errors, "There are too few subjects to give errors.")
             note_few_subjects(notes, has_errors, model.cluster_count)
-        if np.isnan(self.tests.ph_global_p).any():
-            untested = finite & np.isnan(self.tests.ph_p) & has_errors[:, np.newaxis]
+        if any_of(untested := np.isnan(self.tests.ph_p)):
+            untested &= self.coefficients.finite & has_errors[:, np.newaxis]
             self.name_terms(notes, untested, "Too few event times to test proportionality: {}.")
-            all_tested = (finite & ~untested == self.coefficients.kept).all(axis=1)
-            notes.groups(
-                has_errors & all_tested & np.isnan(self.tests.ph_global_p),
-                "Too few event times to test the proportionality of all terms at once.",
-            )
+
+    def explain_summaries(self, notes: Notes) -> None:
+        model, each_tested = self.model, ~np.isnan(self.tests.ph_p) == self.coefficients.kept
+        notes.groups(
+            model.has_errors & each_tested.all(axis=1) & np.isnan(self.tests.ph_global_p),
+            "Too few event times to test the proportionality of all terms at once.",
+        )
         if TRAIN in self.call:
             notes.groups(
                 model.fitted & np.isnan(self.test_concordance),

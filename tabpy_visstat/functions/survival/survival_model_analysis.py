@@ -7,12 +7,13 @@ import numpy as np
 
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.errors import InputError, listed
+from tabpy_visstat.calls.notes import Notes
 from tabpy_visstat.calls.options import CONFIDENCE
 from tabpy_visstat.calls.outputs import Rows
 from tabpy_visstat.functions.core.sides import SUFFIXES
 from tabpy_visstat.functions.core.training import trainable
 from tabpy_visstat.functions.regression.design import Design
-from tabpy_visstat.functions.regression.model import TermModel
+from tabpy_visstat.functions.regression.model import Ratios, TermModel, by_side
 from tabpy_visstat.functions.survival.forecasts import REVENUE, SHARE, TOTAL_AT_RISK, Forecasts
 from tabpy_visstat.functions.survival.horizon import shared_horizon
 from tabpy_visstat.functions.survival.survival_model_arguments import (
@@ -23,7 +24,6 @@ from tabpy_visstat.functions.survival.survival_model_arguments import (
 from tabpy_visstat.functions.survival.survival_model_fits import Fitted, Training, read_marks
 from tabpy_visstat.stats.core.arrays import Floats
 from tabpy_visstat.stats.core.critical import normal_critical
-from tabpy_visstat.stats.core.estimates import WaldEstimate
 from tabpy_visstat.stats.regression.wald import Coefficients
 from tabpy_visstat.stats.survival.parametric.diagnostics import Gap, gap_from_kaplan_meier
 from tabpy_visstat.stats.survival.parametric.models import Forecast
@@ -44,7 +44,7 @@ class SurvivalModels(Forecasts, TermModel):
         training = self.subjects.usable & trainable(call)
         self.n = self.subjects.total(self.groups, training)
         self.rows = Training.of(call, self.subjects, training)
-        self.design = Design(call, self.rows.mark, True, self.subjects.count)
+        self.design = Design(call, training, True, self.subjects.count)
         self.at = self.subjects.curve_times(call)
         self.z = normal_critical(call[CONFIDENCE])
 
@@ -63,7 +63,7 @@ class SurvivalModels(Forecasts, TermModel):
         """One curve for each mark."""
         if not self.call.predictors:
             return self.typical.repeated(self.groups.codes)
-        x = self.fitted.standardise(self.design.matrix(np.arange(self.call.size)))
+        x = self.fitted.standardise(self.design.matrix())
         return self.fitted.models.forecast(x, self.design.known)
 
     def _of_each_mark(self, read: Callable[[Reader], Floats]) -> Floats:
@@ -115,30 +115,26 @@ class SurvivalModels(Forecasts, TermModel):
                 argument=MODEL.name,
             )
 
-    def _table_note(self, *outputs: str) -> np.ndarray:
-        """Each group's, in a table that has these columns whatever the model."""
-        notes, lacking = self.notes.copy(), [*filter(self._lacks, outputs)]
-        if lacking and self.model != "turnbull":
+    def _with_lacking(self, notes: Notes, *outputs: str) -> Notes:
+        """For a table that has these columns whatever the model."""
+        if (lacking := [*filter(self._lacks, outputs)]) and self.model != "turnbull":
             notes.groups(self.fitted.models.fitted, f"This model has no {listed(lacking, 'or')}.")
-        return notes.per_group()
+        return notes
 
-    @property
-    def terms_note(self) -> np.ndarray:
-        return self._table_note("time_ratio", "hazard_ratio")
-
-    def log_time_ratio(self, side: int) -> Floats:
-        return self.coefficients.value * np.nan if self._lacks("time_ratio") else self.coef(side)
+    def terms_notes(self) -> Notes:
+        return self._with_lacking(super().terms_notes(), "time_ratio", "hazard_ratio")
 
     @cached_property
-    def _log_hazard_ratios(self) -> WaldEstimate:
-        return self.fitted.models.log_hazard_ratios(
-            self.coefficients, self.fitted.standardise.spread
-        )
+    def time_ratios(self) -> Ratios:
+        return Ratios.of(self.coefs * np.nan) if self._lacks("time_ratio") else self.ratios
 
-    def log_hazard_ratio(self, side: int) -> Floats:
+    @cached_property
+    def hazard_ratios(self) -> Ratios:
         if self._lacks("hazard_ratio"):
-            return self.coefficients.value * np.nan
-        return self._log_hazard_ratios.limit(side * self.z)
+            return Ratios.of(self.coefs * np.nan)
+        models, spread = self.fitted.models, self.fitted.standardise.spread
+        value, se = models.log_hazard_ratios(self.coefficients, spread)
+        return Ratios.of(by_side(value, self.z * se))
 
     @property
     def _null(self) -> Floats:
@@ -208,7 +204,7 @@ class SurvivalModels(Forecasts, TermModel):
             "aic": self.aic,
             "fit_gap": self.gap.largest,
             "n": self.n,
-            "note": self._table_note("scale", "shape"),
+            "note": self._with_lacking(self.notes.copy(), "scale", "shape").per_group(),
         }
         for side, suffix in SUFFIXES.items():
             values[f"quantile{suffix}"] = self.typical.quantile(self.call[SHARE], side * self.z)

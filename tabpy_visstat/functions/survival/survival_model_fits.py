@@ -19,7 +19,7 @@ from tabpy_visstat.functions.survival.survival_model_arguments import (
     TIME_LOW,
     WITH_KNOTS,
 )
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.matrix import Matrix
@@ -93,7 +93,7 @@ class Training:
 
     @classmethod
     def of(cls, call: Call, subjects: Subjects, training: Bools) -> "Training":
-        mark = np.flatnonzero(training)
+        mark = training.nonzero()[0]
         _refuse_too_large(call, mark.size)
         count = np.ones(mark.size) if subjects.count is None else subjects.count[mark]
         low, events = subjects.time[mark], subjects.events[mark]
@@ -101,12 +101,15 @@ class Training:
         if TIME_LOW in call:
             low = np.nan_to_num(call[TIME_LOW][mark], nan=-np.inf)
             low = np.where(low >= high * (1 - TOLERANCE), high, low)
-        elif (both := np.flatnonzero((events > 0) & (events < count))).size:
+        elif (
+            subjects.count is not None
+            and (both := np.flatnonzero((events > 0) & (events < count))).size
+        ):
             mark, low = np.append(mark, mark[both]), np.append(low, low[both])
             high = np.append(high, np.full(both.size, np.inf))
             count = np.append(np.where(events > 0, events, count), (count - events)[both])
         entry = np.zeros(mark.size) if subjects.entry is None else subjects.entry[mark].clip(0)
-        if call[MODEL] != "turnbull" and not high.all():
+        if call[MODEL] != "turnbull" and not all_of(high):
             raise InputError(
                 "the event is at time 0 at {mark}, which this model cannot have.",
                 int(mark[high.argmin()]),
@@ -138,8 +141,7 @@ class Training:
         return Turnbulls(curves, Groups.each(self.groups.size))
 
 
-@dataclass(frozen=True)
-class Fitted:
+class Fitted(NamedTuple):
     sample: Sample
     standardise: Standardiser
     models: Models
@@ -148,10 +150,10 @@ class Fitted:
     @classmethod
     def of(cls, call: Call, rows: Training, design: Design, clusters: Groups | None) -> "Fitted":
         mark, bounds, model = rows.mark, rows.bounds, call[MODEL]
-        bounds = replace(bounds, low=np.maximum(bounds.low, bounds.entry))
+        bounds = bounds._replace(low=np.maximum(bounds.low, bounds.entry))
         # A subject who is censored at time 0 tells nothing.
-        used = (bounds.last_known > 0) & ~rows.groups.expand(design.lacks_baseline)
-        if not used.all():
+        used = (bounds.last_known > 0) & ~rows.groups.broadcast(design.lacks_baseline)
+        if not all_of(used):
             mark, bounds = mark[used], bounds.take(used)
         x, weight, unit = design.matrix(mark), None, np.ones(rows.groups.size)
         if WEIGHT in call:
@@ -159,7 +161,7 @@ class Fitted:
             weight = call[WEIGHT][mark] / x.groups.expand(unit)
         sample = Sample(x, bounds, weight, clusters and clusters.take(mark))
         standardise = Standardiser.of(x, sample.total)
-        sample = sample._replace(x=standardise(x))
+        sample = sample._replace(x=standardise(x, overwrite=True))
         if model not in FLEXIBLE:
             models = fit_classic(model, sample)
         elif x.width * x.groups.size > MOST_FLEXIBLE_TERMS:

@@ -12,7 +12,7 @@ from tabpy_visstat.functions.survival.horizon import in_null_group
 from tabpy_visstat.functions.survival.subjects import NO_EVENTS, NO_TRAINING_MARKS
 from tabpy_visstat.functions.survival.survival_model_analysis import SurvivalModels
 from tabpy_visstat.functions.survival.survival_model_arguments import WITH_KNOTS
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
 from tabpy_visstat.stats.survival.parametric.diagnostics import overtaken
 from tabpy_visstat.stats.survival.parametric.models import Forecast, Verdict
 from tabpy_visstat.stats.survival.turnbull import Turnbulls
@@ -58,35 +58,41 @@ class ExplainedModels(SurvivalModels):
     def _has_curve(self) -> Bools:
         return ~np.isnan(self.log_likelihood)
 
-    def explain(self, notes: Notes) -> None:
+    def explain_fit(self, notes: Notes) -> None:
         self.subjects.explain(self.call, notes)
-        to_train = in_training(self.call)
-        notes.null_inputs({name: null & to_train for name, null in self.nulls().items()})
+        nulls = self.nulls().items()
+        notes.null_inputs({name: null & in_training(self.call) for name, null in nulls})
         notes.groups(self.n == 0, NO_TRAINING_MARKS)
-        if isinstance(self.typical, Turnbulls):
-            self._explain_turnbull(notes, self.typical)
+        if self.model == "turnbull":
+            notes.groups(~self._has_curve & (self.n > 0), WHY_NO_FIT[Verdict.NO_MAXIMUM])
+            notes.groups(
+                self._has_curve,
+                "turnbull gives no hazard, coefficients, ratios, scale, shape, aic or fit_gap.",
+            )
             return
         models = self.fitted.models
-        tried = (self.n > 0) & ~self.design.lacks_baseline
-        for verdict, text in WHY_NO_FIT.items():
+        for verdict, text in WHY_NO_FIT.items() if any_of(models.verdict) else ():
+            tried = (self.n > 0) & ~self.design.lacks_baseline
             notes.groups((models.verdict == verdict) & tried, text)
         infinite = "this happens when a category has no events. Merge it with another."
-        self.explain_terms(
-            notes, models.fitted, infinite, self.log_time_ratio, self.log_hazard_ratio
-        )
+        self.explain_terms(notes, models.fitted, infinite, self.time_ratios, self.hazard_ratios)
         if self.fitted.sample.needs_robust_errors:
-            lacking = self.coefficients.finite & np.isnan(self.coefficients.se)
-            notes.groups(lacking.nonzero()[0], "There are too few subjects to give errors.")
+            notes.groups(self.lacks_errors, "There are too few subjects to give errors.")
         if self.clusters:
             with_errors = np.isfinite(self.coefficients.se).sum(axis=1) > 0
             note_few_subjects(notes, with_errors, self.fitted.sample.subjects)
+
+    def explain_summaries(self, notes: Notes) -> None:
+        if isinstance(self.typical, Turnbulls):
+            self._explain_turnbull(notes, self.typical)
+            return
         other = "model='piecewise' or model='spline'."
         if self.model in WITH_KNOTS:
             by_segment = ", or a curve for each segment with group" * (GROUP not in self.call)
             other = f"other knots{by_segment}."
         notes.groups(self.gap.leaves_band, POOR_FIT, f"Before you forecast, try {other}")
         notes.groups(
-            models.fitted & np.isnan(self.gap.largest),
+            self.fitted.models.fitted & np.isnan(self.gap.largest),
             "Inexact times give no fit_gap: compare the curve with that of model='turnbull'.",
         )
         self._explain_extrapolation(notes, self.typical)
@@ -97,12 +103,6 @@ class ExplainedModels(SurvivalModels):
             )
 
     def _explain_turnbull(self, notes: Notes, curves: Turnbulls) -> None:
-        has_curve = self._has_curve
-        notes.groups(~has_curve & (self.n > 0), WHY_NO_FIT[Verdict.NO_MAXIMUM])
-        notes.groups(
-            has_curve,
-            "turnbull gives no hazard, coefficients, ratios, scale, shape, aic or fit_gap.",
-        )
         reasons = {
             "The median is not reached: the curve stays above 0.5.": curves.quantile(0.5),
             "horizon is past the follow-up, so there is no rmst.": curves.restricted_mean(
@@ -113,7 +113,7 @@ class ExplainedModels(SurvivalModels):
             ),
         }
         for text, values in reasons.items():
-            notes.groups(has_curve & np.isnan(values), text)
+            notes.groups(self._has_curve & np.isnan(values), text)
 
     def _furthest(self, typical: Forecast) -> Floats:
         """The last time of which each group's results speak."""

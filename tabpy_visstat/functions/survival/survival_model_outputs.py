@@ -62,14 +62,14 @@ OF_A_TERM: tuple[TermOutput[SurvivalModels], ...] = (
     *ratio_outputs(
         "time_ratio",
         "What one unit of the term multiplies the time by. Not for spline and piecewise.",
-        SurvivalModels.log_time_ratio,
+        lambda a: a.time_ratios,
         prefix="time_ratio_",
         check=_needs("time_ratio"),
     ),
     *ratio_outputs(
         "hazard_ratio",
         f"What it multiplies the hazard by. Only for {listed(MODELS_WITH['hazard_ratio'])}.",
-        SurvivalModels.log_hazard_ratio,
+        lambda a: a.hazard_ratios,
         prefix="hazard_ratio_",
         check=_needs("hazard_ratio"),
     ),

@@ -143,3 +143,8 @@ def is_one_value(values: np.ndarray) -> bool:
 def selection(keep: Bools) -> Bools | slice:
     """An index for the kept rows that copies nothing when all are kept."""
     return slice(None) if all_of(keep) else keep
+
+
+def indices(keep: Bools) -> Ints | slice:
+    """As `selection`, but quicker to use many times."""
+    return slice(None) if all_of(keep) else keep.nonzero()[0]

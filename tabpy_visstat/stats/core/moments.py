@@ -22,16 +22,13 @@ def moments(
 ) -> Moments:
     """Each `value` is the mean of `count` rows whose own spread is `sd`. SDs divide by n - 1."""
 
-    def total(per_row: Floats) -> Floats:
-        return groups.sum(per_row if count is None else per_row * count)
-
     n = groups.counted(count)
-    rough_mean = total(value) / n
-    deviation = value - groups.expand(rough_mean)
+    rough_mean = groups.dot(value, count) / n
+    deviation = value - groups.broadcast(rough_mean)
     # The corrected two-pass method keeps full precision for values far from zero.
-    correction = total(deviation) / n
+    correction = groups.dot(deviation, count) / n
     deviation *= deviation
-    squares = np.maximum(total(deviation) - n * correction**2, 0)
+    squares = np.maximum(groups.dot(deviation, count) - n * correction**2, 0)
     if count is not None and sd is not None:
         squares += groups.sum(np.where(count > 1, (count - 1) * sd**2, 0))
     mean = rough_mean + correction
@@ -41,9 +38,7 @@ def moments(
 
 def means(value: Floats, groups: Groups, count: Floats | None = None) -> Floats:
     """The means alone, for when no spread is needed. NaN for a group with no rows."""
-    if count is None:
-        return groups.sum(value) / groups.rows
-    return groups.sum(value * count) / groups.sum(count)
+    return groups.dot(value, count) / groups.counted(count)
 
 
 def without_noise(spread: Floats, magnitude: Floats) -> Floats:

@@ -1,7 +1,5 @@
 """Logistic regression with random intercepts for two factors, allowing for thin data."""
 
-from dataclasses import replace
-
 import numpy as np
 import scipy
 
@@ -31,12 +29,12 @@ class MixedLogistic:
     ) -> None:
         self._scale = Standardiser.of(x)
         z = self._scale(x)
-        self._fit = start = fit_family(LOGISTIC, z, outcome, np.ones(outcome.size))
+        self._fit = start = fit_family(LOGISTIC, z, outcome)
         self.separated = start.undetermined(z)
         rows = selection(~self.separated)
         if self.separated.any():
             z, outcome = z.take(rows), outcome[rows]
-            start = fit_family(LOGISTIC, z, outcome, np.ones(outcome.size))
+            start = fit_family(LOGISTIC, z, outcome)
         factors = factors[0].take(rows), factors[1].take(rows)
         self.free = _estimable(*factors)
         self.converged = False
@@ -56,7 +54,7 @@ class MixedLogistic:
             return
         if as_glmer:
             best.follow_glmer()
-        self._fit = replace(self._fit, parameters=best.parameters[np.newaxis, :-2])
+        self._fit = self._fit._replace(parameters=best.parameters[np.newaxis, :-2])
         sd = best.parameters[-2:][order]
         self.variance = np.where(self.free, np.where(np.abs(sd) < ZERO_SD, 0, sd * sd), np.nan)
         self.log_likelihood = best.evaluate(best.parameters)[0]
@@ -74,7 +72,7 @@ class MixedLogistic:
         if not self.converged:
             return Coefficients.null(*self._fit.kept.shape)
         covariance = self._best.covariance()[np.newaxis]
-        return self._scale.coefficients(replace(self._fit, covariance=covariance))
+        return self._scale.coefficients(self._fit._replace(covariance=covariance))
 
     def probability(self, x: Matrix, factors: tuple[Groups, Groups]) -> Floats:
         """With each level's most likely effect, which is 0 for a level with no fitted trial."""

@@ -4,10 +4,12 @@ Matrices are symmetric, and stacked with one for each group.
 """
 
 from contextlib import suppress
+from functools import lru_cache
 
 import numpy as np
+import scipy
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
 
 # A column is collinear if earlier ones leave this share of its variance unexplained,
 UNEXPLAINED_SHARE = 1e-10
@@ -25,15 +27,32 @@ def independent_columns(products: Floats, size: Floats | None = None) -> Bools:
     `size` is what each group's diagonal would be for a sound column, in case there is none.
     """
     diagonal = products.diagonal(axis1=1, axis2=2)
-    largest = diagonal.max(axis=1, initial=0)
+    largest = np.maximum.reduce(diagonal, axis=1, keepdims=True, initial=0)
     if size is not None:
-        largest = np.maximum(largest, size)
-    least = np.maximum(UNEXPLAINED_SHARE * diagonal, ROUNDING_SHARE * largest[:, np.newaxis])
-    return pivots_above(products * (1 - PIVOT_ERROR * np.eye(least.shape[1])), least)
+        largest = np.maximum(largest, size[:, np.newaxis])
+    least = np.maximum(UNEXPLAINED_SHARE * diagonal, ROUNDING_SHARE * largest)
+    return cholesky(products * _lowering(least.shape[1]), least)[1]
 
 
-def pivots_above(products: Floats, least: Floats) -> Bools:
-    return cholesky(products, least)[1]
+@lru_cache(maxsize=16)
+def identity(size: int) -> Floats:
+    """Read-only."""
+    return np.broadcast_to(np.eye(size), (size, size))
+
+
+@lru_cache(maxsize=16)
+def _lowering(size: int) -> Floats:
+    return 1 - PIVOT_ERROR * identity(size)
+
+
+def solved_alone(matrix: Floats, right: Floats) -> Floats | None:
+    """The solution for a stack of one positive definite matrix, and otherwise None. LAPACK takes a
+    quarter of the time that NumPy does to get to it."""
+    if len(matrix) == 1 and right.size:
+        _, solved, failed = scipy.linalg.lapack.dposv(matrix[0], right)
+        if not failed:
+            return solved[np.newaxis]
+    return None
 
 
 def cholesky(products: Floats, least: Floats) -> tuple[Floats, Bools]:
@@ -43,9 +62,13 @@ def cholesky(products: Floats, least: Floats) -> tuple[Floats, Bools]:
     on many small matrices.
     """
     groups, size = least.shape
-    if groups < MANY_GROUPS or size > SMALL_SIZE:
+    if groups == 1 and size:
+        factor, failed = scipy.linalg.lapack.dpotrf(products[0], True)
+        if not failed and all_of(kept := np.square(factor.diagonal()) > least):
+            return factor[:, :, np.newaxis], kept
+    elif groups < MANY_GROUPS or size > SMALL_SIZE:
         with suppress(np.linalg.LinAlgError):
-            factor: Floats = np.linalg.cholesky(products).astype(float, copy=False)
+            factor = np.linalg.cholesky(products)
             if (kept := factor.diagonal(axis1=1, axis2=2) ** 2 > least).all():
                 return factor.transpose(1, 2, 0), kept
     products = np.ascontiguousarray(products.transpose(1, 2, 0))
@@ -71,7 +94,7 @@ def solve_factored(factor: Floats, right: Floats) -> Floats:
 
 def restricted(matrix: Floats, kept: Bools) -> Floats:
     """With the rows and columns of the identity in place of those not kept."""
-    return matrix if kept.all() else np.where(pairs(kept), matrix, np.eye(kept.shape[1]))
+    return matrix if all_of(kept) else np.where(pairs(kept), matrix, identity(kept.shape[1]))
 
 
 def pairs(kept: Bools) -> Bools:
@@ -84,4 +107,4 @@ def inverse(matrix: Floats, kept: Bools) -> Floats:
 
 
 def apply(matrix: Floats, vector: Floats) -> Floats:
-    return np.einsum("gij,gj->gi", matrix, vector)
+    return np.vecdot(matrix, vector[:, np.newaxis])

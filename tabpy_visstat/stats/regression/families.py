@@ -1,24 +1,22 @@
 """Linear, logistic and Poisson likelihoods, which are sums over the rows."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.fit import Derivatives, Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.regression.newton import Likelihood, maximise
-from tabpy_visstat.stats.regression.stacks import gram
+from tabpy_visstat.stats.regression.newton import LONGEST_FIRST_MOVE, Likelihood, maximise
+from tabpy_visstat.stats.regression.stacks import gram, summed, weighted
 
-
-class RowTerms(NamedTuple):
-    """For a row of size 1: its log-likelihood, less constants, with its slope and curvature."""
-
-    log_likelihood: Floats
-    residual: Floats
-    curvature: Floats
+# For rows of size 1: the log-likelihood less constants, its slope, and minus its second derivative,
+# which is None if it is always 1.
+RowTerms = tuple[Floats, Floats, Floats | None]
 
 
 class Family(NamedTuple):
@@ -31,7 +29,7 @@ class Family(NamedTuple):
 
 def _linear_terms(linear: Floats, outcome: Floats) -> RowTerms:
     residual = outcome - linear
-    return RowTerms(-0.5 * residual * residual, residual, np.ones(1))
+    return -0.5 * residual * residual, residual, None
 
 
 def _logistic_terms(linear: Floats, share: Floats) -> RowTerms:
@@ -40,12 +38,12 @@ def _logistic_terms(linear: Floats, share: Floats) -> RowTerms:
     likelier = 1 / (1 + odds)
     rarer, surprise = odds * likelier, share - 0.5 - np.copysign(0.5, linear)
     residual = surprise + np.copysign(rarer, linear)
-    return RowTerms(surprise * linear + np.log(likelier), residual, rarer * likelier)
+    return surprise * linear + np.log(likelier), residual, rarer * likelier
 
 
 def _poisson_terms(linear: Floats, rate: Floats) -> RowTerms:
     mean = np.exp(linear)
-    return RowTerms(rate * linear - mean, rate - mean, mean)
+    return rate * linear - mean, rate - mean, mean
 
 
 def _same(values: Floats) -> Floats:
@@ -62,50 +60,48 @@ LOGISTIC = Family(
 POISSON = Family(np.log, np.exp, _poisson_terms)
 
 
-def fit_family(family: Family, x: Matrix, outcome: Floats, size: Floats) -> Fit:
+def fit_family(family: Family, x: Matrix, outcome: Floats, size: Floats | None = None) -> Fit:
     """`outcome` is each row's mean over `size` units. The first column is the intercept, and the
     search starts from the model that has nothing else."""
 
     def narrow(groups: Ints) -> Likelihood:
         fewer, rows = x.of_groups(groups)
-        return _likelihood(family, fewer, outcome[rows], size[rows])
+        return row_sums(family.terms, fewer, outcome[rows], size if size is None else size[rows])
 
     start = np.zeros((x.groups.size, x.width))
     with np.errstate(all="ignore"):
-        start[:, 0] = family.link(x.groups.sum(outcome * size) / x.groups.sum(size))
-    return maximise(_likelihood(family, x, outcome, size), x, start, narrow=narrow)
+        start[:, 0] = family.link(means(outcome, x.groups, size))
+    likelihood = row_sums(family.terms, x, outcome, size)
+    first_move = np.inf if family is LINEAR else LONGEST_FIRST_MOVE
+    return maximise(likelihood, x, start, narrow=narrow, first_move=first_move)
 
 
-def _likelihood(family: Family, x: Matrix, outcome: Floats, size: Floats) -> Likelihood:
-    # The information of a linear model does not depend on the parameters.
-    constant = x.gram(size) if family is LINEAR else None
+def row_sums(
+    terms: Callable[[Floats, Floats], RowTerms], x: Matrix, outcome: Floats, size: Floats | None
+) -> Likelihood:
+    """A likelihood in which each row depends on the parameters only by its linear predictor."""
+    stack, constant = x.stack, cache(lambda: x.gram(size))
 
     def all_at_once(parameters: Floats) -> Derivatives:
-        terms = family.terms(x.times(parameters), outcome)
-        return Derivatives(
-            x.groups.sum(size * terms.log_likelihood),
-            x.sums(size * terms.residual),
-            x.gram(size * terms.curvature) if constant is None else constant,
-        )
+        value, slope, bend = terms(x.times(parameters), outcome)
+        information = constant() if bend is None else x.gram(weighted(bend, size))
+        return Derivatives(x.groups.dot(value, size), x.sums(weighted(slope, size)), information)
 
     if x.sparse:
         return all_at_once
-    stack, width = x.stack, x.width
-    outcomes, sizes = (stack.spread(values[np.newaxis]) for values in (outcome, size))
+    outcomes, sizes = stack.spread(outcome[np.newaxis]), stack.weights(size)
+
+    def of_piece(
+        columns: Floats, parameters: Floats, outcome: Floats, size: Floats | None
+    ) -> list[Floats]:
+        value, slope, bend = terms(parameters.mT @ columns, outcome)
+        sums = [summed(value, size)[:, 0], np.vecdot(columns, weighted(slope, size))]
+        return sums if bend is None else [*sums, gram(columns, weighted(bend, size))]
 
     def piece_by_piece(parameters: Floats) -> Derivatives:
         """This stays in the processor's cache, and takes less than half the time."""
-        of_sheets = stack.of_sheets(parameters)[:, np.newaxis]
-        value, score = np.zeros(stack.size), np.zeros((stack.size, width))
-        information = np.zeros((stack.size, width, width))
-        for some, rows in stack.pieces(width):
-            columns, own = x.sheets[some, :, rows], sizes[some, :, rows]
-            terms = family.terms(of_sheets[some] @ columns, outcomes[some, :, rows])
-            value[some] += np.vecdot(own, terms.log_likelihood)[:, 0]
-            score[some] += np.vecdot(columns, own * terms.residual)
-            if constant is None:
-                information[some] += gram(columns, own * terms.curvature)
-        information = stack.total(information) if constant is None else constant
-        return Derivatives(stack.total(value), stack.total(score), information)
+        own = stack.of_sheets(parameters)[:, :, np.newaxis]
+        value, score, *information = stack.totals(of_piece, x.sheets, own, outcomes, sizes)
+        return Derivatives(value, score, information[0] if information else constant())
 
     return piece_by_piece

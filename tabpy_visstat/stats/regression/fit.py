@@ -1,11 +1,10 @@
 """A likelihood's maximum in every group, and what it determines where it lies at infinity."""
 
-from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
 from tabpy_visstat.stats.regression.collinearity import apply
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.wald import Coefficients
@@ -23,8 +22,7 @@ class Derivatives(NamedTuple):
     information: Floats
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     """`parameters` are 0 if not `kept`, and merely large if infinite, so that the linear predictor
     has its limiting values, as in R. `covariance` is right for every finite combination.
 
@@ -40,6 +38,8 @@ class Fit:
     escape: Floats
     log_likelihood: Floats
     at_start: Derivatives
+    last_step: Floats
+    """A tiny one, taken after the covariance was worked out."""
 
     @property
     def infinite(self) -> Bools:
@@ -47,7 +47,7 @@ class Fit:
 
     def undetermined(self, x: Matrix, origin: Floats | None = None) -> Bools:
         """The rows whose linear predictor is infinite, beside that of each group's `origin`."""
-        if not self.separated.any():
+        if not any_of(self.separated):
             return np.zeros(x.groups.codes.size, bool)
         escape = self.escape[:, : x.width, : x.width]
         form = x.quadratic(escape)
@@ -56,18 +56,19 @@ class Fit:
             form += x.groups.expand((pull * origin).sum(axis=1)) - 2 * x.times(pull)
         return form > 0
 
-    def combinations(self, forms: Floats, kept: Bools) -> Coefficients:
+    def combinations(self, forms: Floats, kept: Bools, df: Floats | None = None) -> Coefficients:
         """`forms` is groups by combinations by parameters."""
         finite = kept & self.converged[:, np.newaxis]
-        if self.separated.any():
+        if any_of(self.separated):
             finite &= ((forms @ self.escape) * forms).sum(axis=2) <= 0
-        value = np.where(finite, apply(forms, self.parameters), np.nan)
-        return Coefficients(value, forms @ self.covariance @ forms.transpose(0, 2, 1), kept, finite)
+        value = apply(forms, self.parameters)
+        value[~finite] = np.nan
+        return Coefficients(value, forms @ self.covariance @ forms.mT, kept, finite, df)
 
     def robust(self, meat: Floats) -> "Fit":
         """With the sandwich covariance."""
-        return replace(self, covariance=self.covariance @ meat @ self.covariance)
+        return self._replace(covariance=self.covariance @ meat @ self.covariance)
 
     def only(self, groups: Bools) -> "Fit":
         """With the other groups counted as not converged."""
-        return replace(self, converged=self.converged & groups)
+        return self._replace(converged=self.converged & groups)

@@ -1,18 +1,19 @@
 """Linear, logistic and Poisson models for every group. They match R's lm, glm and vcovCL."""
 
-from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import ROUNDING_NOISE, means, moments, positive
 from tabpy_visstat.stats.regression.families import LINEAR, POISSON, Family, fit_family
 from tabpy_visstat.stats.regression.fit import Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.robust import cluster_counts, score_products
+from tabpy_visstat.stats.regression.stacks import weighted
 from tabpy_visstat.stats.regression.standardiser import Standardiser
 from tabpy_visstat.stats.regression.wald import Coefficients
 
@@ -20,87 +21,108 @@ from tabpy_visstat.stats.regression.wald import Coefficients
 EXACT_FIT = 1e-24
 
 
-@dataclass(frozen=True)
-class Sample:
-    """Each entry stands for `count` rows. Their outcomes have this `mean`, and `squares` is the sum
-    of their squared distances from it. `exposure` and `weight` are those of each row."""
+class Sample(NamedTuple):
+    """Each entry stands for `count` rows, or for one. Their outcomes have this `mean`, and
+    `squares` is the sum of their squared distances from it. The rest are those of each row."""
 
     mean: Floats
-    count: Floats
-    squares: Floats
-    exposure: Floats | None
-    weight: Floats | None
+    count: Floats | None = None
+    squares: Floats | None = None
+    exposure: Floats | None = None
+    weight: Floats | None = None
 
-    def take(self, rows: Ints | slice) -> "Sample":
-        exposure, weight = (None if v is None else v[rows] for v in (self.exposure, self.weight))
-        return Sample(self.mean[rows], self.count[rows], self.squares[rows], exposure, weight)
+    def take(self, rows: Bools | Ints | slice) -> "Sample":
+        return Sample._make([part if part is None else part[rows] for part in self])
+
+    @property
+    def mass(self) -> Floats | None:
+        return self.count if self.weight is None else weighted(self.weight, self.count)
+
+    def squared(self, residual: Floats) -> Floats:
+        """For each entry, the sum of its rows' squared residuals, from their mean `residual`."""
+        squares = weighted(residual * residual, self.count)
+        return squares if self.squares is None else squares + self.squares
 
 
 class Glm:
     """`x` starts with the intercept, and is overwritten. `clusters` make the errors robust."""
 
     def __init__(self, family: Family, x: Matrix, sample: Sample, clusters: Groups | None) -> None:
+        if sample.weight is not None:
+            usual = means(sample.weight, x.groups, sample.count)
+            sample = sample._replace(weight=sample.weight / x.groups.broadcast(usual))
         self._family, self._sample, self._clusters = family, sample, clusters
         self._groups = x.groups
         self.is_robust = clusters is not None or sample.weight is not None
-        self.n = x.groups.sum(sample.count)
-        self._weight: Floats | float = 1.0
-        if sample.weight is not None:
-            usual = means(sample.weight, x.groups, sample.count)
-            self._weight = sample.weight / x.groups.expand(usual)
-        self._size, self._rate = sample.count * self._weight, sample.mean
+        self.n = x.groups.counted(sample.count)
+        self._size, self._rate = sample.mass, sample.mean
         self.scale = Standardiser.of(x, self._size)
         self.z = self.scale(x, overwrite=True)
-        if sample.exposure is not None:
-            self._size, self._rate = self._size * sample.exposure, sample.mean / sample.exposure
+        if (exposure := sample.exposure) is not None:
+            self._size, self._rate = weighted(exposure, self._size), sample.mean / exposure
         if family is LINEAR:
             self._plain = self._least_squares()
         else:
             self._plain = fit_family(family, self.z, self._rate, self._size)
-        self.converged, self.terms = self._plain.converged, self._plain.kept.sum(axis=1)
-        self.is_uniform = (self.n > 0) & ~np.isfinite(self._plain.at_start.log_likelihood)
-        """Whether every outcome is 0, or every one is true, so that the intercept is infinite."""
-        self.residual_df = positive(self.n - self.terms)
+        self.converged = self._plain.converged
 
     def _least_squares(self) -> Fit:
         """The outcome is standardised too, as the solver expects."""
         groups = self._groups
         _, self._centre, sd = moments(self._rate, groups, self._size)
-        unit = np.where(sd > 0, sd, np.inf)
-        standard = (self._rate - groups.expand(self._centre)) / groups.expand(unit)
-        fit = fit_family(LINEAR, self.z, standard, self._size)
-        self._unit = np.where(sd > 0, sd, 0)
-        # Set here, in place of the property, to keep the digits of an outcome that is far from 0.
-        self._residual = (standard - self.z.times(fit.parameters)) * groups.expand(self._unit)
+        self._unit = np.fmax(sd, 0)
+        self._standard = self._rate - groups.broadcast(self._centre)
+        self._standard *= groups.broadcast(np.fmax(1 / positive(sd), 0))
+        fit = self._standard_fit = fit_family(LINEAR, self.z, self._standard, self._size)
         parameters = fit.parameters * self._unit[:, np.newaxis]
         parameters[:, 0] += self._centre
-        return replace(fit, parameters=parameters)
+        return fit._replace(parameters=parameters)
+
+    @cached_property
+    def terms(self) -> Ints:
+        return self._plain.kept.sum(axis=1)
+
+    @cached_property
+    def residual_df(self) -> Floats:
+        return positive(self.n - self.terms)
+
+    @property
+    def is_uniform(self) -> Bools:
+        """Whether every outcome is 0, or every one is true, so that the intercept is infinite."""
+        return (self.n > 0) & ~np.isfinite(self._plain.at_start.log_likelihood)
 
     @cached_property
     def _fitted(self) -> Floats:
         mean = self._family.mean(self.z.times(self._plain.parameters))
-        return mean if self._sample.exposure is None else mean * self._sample.exposure
+        return weighted(mean, self._sample.exposure)
 
     @cached_property
     def _residual(self) -> Floats:
-        return self._sample.mean - self._fitted
+        if self._family is not LINEAR:
+            return self._sample.mean - self._fitted
+        # This keeps the digits of an outcome that is far from 0.
+        residual = self._standard - self.z.times(self._standard_fit.parameters)
+        return np.multiply(residual, self._groups.broadcast(self._unit), out=residual)
 
     @cached_property
     def _squares(self) -> Floats:
-        """For each entry, its rows' squared residuals."""
-        return self._sample.count * self._residual * self._residual + self._sample.squares
+        return self._sample.squared(self._residual)
 
     @cached_property
     def _total_squares(self) -> Floats:
-        within = self._groups.sum(self._weight * self._sample.squares)
-        return self._unit**2 * (self.n - 1) + within
+        sample, between = self._sample, self._unit**2 * (self.n - 1)
+        if sample.squares is None:
+            return between
+        return between + self._groups.dot(sample.squares, sample.weight)
 
     @cached_property
     def _unexplained(self) -> Floats:
         """A linear model's sum of squared residuals."""
-        squares = self._groups.sum(self._weight * self._squares)
+        squares = self._groups.dot(self._squares, self._sample.weight)
         noise = EXACT_FIT * self._total_squares + self.n * (ROUNDING_NOISE * self._centre) ** 2
-        return np.where(self.converged, np.where(squares > noise, squares, 0), np.nan)
+        squares *= squares > noise
+        squares[~self.converged] = np.nan
+        return squares
 
     @cached_property
     def subjects(self) -> Floats:
@@ -110,27 +132,31 @@ class Glm:
     @cached_property
     def fit(self) -> Fit:
         fit, is_linear = self._plain, self._family is LINEAR
+        if not (is_linear or self.is_robust):
+            return fit
         factor = np.ones(self.n.size)
         if is_linear:
             factor = positive(self._unexplained) / self.residual_df
         if self.is_robust:
-            residual = self._sample.count * self._residual if self._clusters else self._squares**0.5
-            fit = fit.robust(score_products(self.z, self._weight * residual, self._clusters))
+            sample, clusters = self._sample, self._clusters
+            residual = weighted(self._residual, sample.count) if clusters else self._squares**0.5
+            fit = fit.robust(score_products(self.z, weighted(residual, sample.weight), clusters))
             spare = np.where(np.isnan(factor + self.residual_df), np.nan, self.subjects - 1)
             factor = self.subjects / positive(spare)
             factor *= (self.n - 1) / self.residual_df if is_linear else 1
-        return replace(fit, covariance=fit.covariance * factor[:, np.newaxis, np.newaxis])
+        return fit._replace(covariance=fit.covariance * factor[:, np.newaxis, np.newaxis])
 
     @cached_property
     def coefficients(self) -> Coefficients:
-        df = self.residual_df if self._family is LINEAR else None
-        return replace(self.scale.coefficients(self.fit), df=df)
+        return self.scale.coefficients(
+            self.fit, self.residual_df if self._family is LINEAR else None
+        )
 
     def linear_predictor(self, z: Matrix) -> Floats:
         """Of standardised rows; NaN where it is infinite, or the group has no fit."""
-        parameters = np.where(self.converged[:, np.newaxis], self._plain.parameters, np.nan)
-        linear = z.times(parameters)
-        linear[self._plain.undetermined(z)] = np.nan
+        linear = z.times(self._plain.parameters)
+        if any_of(self._plain.separated) or not all_of(self.converged):
+            linear[self._plain.undetermined(z) | ~z.groups.expand(self.converged)] = np.nan
         return linear
 
     @property
@@ -146,7 +172,7 @@ class Glm:
         best = np.zeros(self.n.size)
         if self._family is POISSON:
             rate = self._rate
-            best = self._groups.sum(self._size * (scipy.special.xlogy(rate, rate) - rate))
+            best = self._groups.dot(scipy.special.xlogy(rate, rate) - rate, self._size)
         room = np.where(best - null > 1e3 * ROUNDING_NOISE * np.abs(null), best - null, np.nan)
         return np.minimum(self._gain / room, 1)
 
@@ -163,7 +189,7 @@ class Glm:
         constant = -scipy.special.gammaln(sample.mean + 1)
         if sample.exposure is not None:
             constant += sample.mean * np.log(sample.exposure)
-        return self._plain.log_likelihood + self._groups.sum(sample.count * constant)
+        return self._plain.log_likelihood + self._groups.dot(constant, sample.count)
 
     @property
     def aic(self) -> Floats:

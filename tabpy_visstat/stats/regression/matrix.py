@@ -10,7 +10,7 @@ import numpy as np
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
-from tabpy_visstat.stats.regression.stacks import Stack
+from tabpy_visstat.stats.regression.stacks import Stack, weighted
 
 MAPPED_VALUES = 2_000_000
 
@@ -35,14 +35,13 @@ class Matrix:
         sparse: tuple[Sparse, ...] = (),
         positions: Ints | None = None,
         width: int | None = None,
+        stack: Stack | None = None,
     ) -> None:
         self.dense, self.groups, self.sparse = dense, groups, sparse
         self.positions = np.arange(len(dense)) if positions is None else positions
         self.width = len(dense) if width is None else width
-
-    @cached_property
-    def stack(self) -> Stack:
-        return Stack(self.groups)
+        self.stack = stack or Stack(groups)
+        self.is_plain = groups.size == 1 and not sparse
 
     @cached_property
     def sheets(self) -> Floats:
@@ -51,11 +50,11 @@ class Matrix:
     @cached_property
     def extent(self) -> Floats:
         """For each column, a size that none of its values passes in any group."""
-        extent = np.full(
-            self.width, max((np.abs(p.value).max(initial=0) for p in self.sparse), default=0.0)
-        )
-        dense = self.dense
-        extent[self.positions] = np.maximum(dense.max(1, initial=0), -dense.min(1, initial=0))
+        of_dense = np.maximum(self.dense.max(1, initial=0), -self.dense.min(1, initial=0))
+        if not self.sparse:
+            return of_dense
+        extent = np.full(self.width, max(np.abs(part.value).max(initial=0) for part in self.sparse))
+        extent[self.positions] = of_dense
         return extent
 
     @cached_property
@@ -65,17 +64,21 @@ class Matrix:
 
     def with_dense(self, values: Floats) -> "Matrix":
         """Other columns on the same rows."""
-        other = Matrix(values, self.groups)
-        other.stack = self.stack
-        return other
+        return Matrix(values, self.groups, stack=self.stack)
 
     def with_values(self, dense: Floats, sparse: tuple[Sparse, ...]) -> "Matrix":
         """The same columns on the same rows, with other values."""
-        other = Matrix(dense, self.groups, sparse, self.positions, self.width)
-        other.stack = self.stack
-        return other
+        return Matrix(dense, self.groups, sparse, self.positions, self.width, self.stack)
+
+    def with_last(self, column: Floats) -> "Matrix":
+        """With one more column."""
+        dense = np.concatenate([self.dense, column[np.newaxis]])
+        positions = np.concatenate([self.positions, [self.width]])
+        return Matrix(dense, self.groups, self.sparse, positions, self.width + 1, self.stack)
 
     def take(self, rows: Bools | Ints | slice, groups: Groups | None = None) -> "Matrix":
+        if isinstance(rows, slice) and rows == slice(None) and groups is None:
+            return self
         sparse = tuple(Sparse(part.column[rows], part.value[rows]) for part in self.sparse)
         if isinstance(rows, slice) or rows.dtype == bool:
             dense = np.ascontiguousarray(self.dense[:, rows])
@@ -109,8 +112,8 @@ class Matrix:
 
     def times(self, coefficients: Floats) -> Floats:
         """Each row's linear predictor. Parameters past the columns are ignored."""
-        if self.groups.size == 1 and not self.sparse:
-            return coefficients[0, : self.width] @ self.dense
+        if self.is_plain:
+            return coefficients[0, : self.width].dot(self.dense)
         of_dense = self.stack.of_sheets(coefficients[:, np.newaxis, self.positions])
         linear = self.stack.gather((of_dense @ self.sheets)[:, 0])
         for part, cell in zip(self.sparse, self.cells, strict=True):
@@ -119,9 +122,9 @@ class Matrix:
 
     def sums(self, weight: Floats) -> Floats:
         """X'w, as groups by columns."""
-        if self.groups.size == 1 and not self.sparse:
-            return (self.dense @ weight)[np.newaxis]
-        of_sheets = self.sheets @ self.stack.spread(weight[np.newaxis]).transpose(0, 2, 1)
+        if self.is_plain:
+            return self.dense.dot(weight)[np.newaxis]
+        of_sheets = self.sheets @ self.stack.spread(weight[np.newaxis]).mT
         sums = np.zeros((self.groups.size, self.width))
         sums[:, self.positions] = self.stack.total(of_sheets)[:, :, 0]
         for part, cell in zip(self.sparse, self.cells, strict=True):
@@ -133,7 +136,7 @@ class Matrix:
         shape = self.groups.size, self.width
         return np.bincount(cell, values, shape[0] * shape[1]).astype(float).reshape(shape)
 
-    def gram(self, weight: Floats) -> Floats:
+    def gram(self, weight: Floats | None) -> Floats:
         """X'WX, as groups by columns by columns."""
         of_dense = self.stack.gram(self.sheets, weight)
         if not self.sparse:
@@ -142,14 +145,14 @@ class Matrix:
         half = np.zeros((self.groups.size, self.width, self.width))
         half[:, self.positions[:, np.newaxis], self.positions] = of_dense / 2
         for at, (part, cell) in enumerate(zip(self.sparse, self.cells, strict=True)):
-            weighted = part.value * weight
+            values = weighted(part.value, weight)
             for position, column in zip(self.positions, self.dense, strict=True):
-                half[:, position] += self.sum_cells(cell, weighted * column)
+                half[:, position] += self.sum_cells(cell, values * column)
             for other in self.sparse[at:]:
                 pairs = cell * self.width + other.column
-                sums = np.bincount(pairs, weighted * other.value, half.size).reshape(half.shape)
+                sums = np.bincount(pairs, values * other.value, half.size).reshape(half.shape)
                 half += sums / 2 if other is part else sums
-        return half + half.transpose(0, 2, 1)
+        return half + half.mT
 
     def mapped(self, matrix: Floats) -> Iterator[tuple[slice, Floats]]:
         """Its group's matrix times each row, as columns by some rows at a time. Only for dense."""
@@ -170,13 +173,3 @@ class Matrix:
             pair = one.value * other.value * middle[self.groups.codes, one.column, other.column]
             total += pair if one is other else 2 * pair
         return total
-
-
-def bordered(inner: Floats, edge: Floats, corner: Floats) -> Floats:
-    """Each group's symmetric matrix, with one more row and column."""
-    groups, size = edge.shape
-    whole = np.empty((groups, size + 1, size + 1))
-    whole[:, :-1, :-1] = inner
-    whole[:, -1, :-1] = whole[:, :-1, -1] = edge
-    whole[:, -1, -1] = corner
-    return whole

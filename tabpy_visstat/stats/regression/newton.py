@@ -7,9 +7,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
 from tabpy_visstat.stats.regression import separation
 from tabpy_visstat.stats.regression.collinearity import (
     apply,
@@ -18,9 +17,11 @@ from tabpy_visstat.stats.regression.collinearity import (
     pairs,
     restricted,
     solve_factored,
+    solved_alone,
 )
 from tabpy_visstat.stats.regression.fit import Derivatives, Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
+from tabpy_visstat.stats.regression.stacks import weighted
 
 Likelihood = Callable[[Floats], Derivatives]
 
@@ -49,12 +50,9 @@ class Inexact(NamedTuple):
     noise: float
 
 
-EXACT = Inexact(0.0, 0.0)
-
-
 class _Point(NamedTuple):
-    """`gain` is the squared length of the next `step`, in standard errors. `moved` is how far the
-    steps so far have changed the linear predictor, at most."""
+    """`gain` is the squared length of the next `step`, in standard errors. `reach` is how far
+    that step may change the linear predictor."""
 
     parameters: Floats
     log_likelihood: Floats
@@ -62,7 +60,7 @@ class _Point(NamedTuple):
     step: Floats
     gain: Floats
     last_gain: Floats
-    moved: Floats
+    reach: Floats
 
 
 class _Criteria(NamedTuple):
@@ -79,7 +77,8 @@ def maximise(
     reference: Floats | None = None,
     size: Floats | None = None,
     narrow: Callable[[Ints], Likelihood] | None = None,
-    inexact: Inexact = EXACT,
+    inexact: Inexact | None = None,
+    first_move: float = LONGEST_FIRST_MOVE,
     evaluations: int = MOST_EVALUATIONS,
     row_visits: float = np.inf,
 ) -> Fit:
@@ -89,39 +88,37 @@ def maximise(
     unless given, as it must be if the likelihood is not concave. For `size`, see
     `independent_columns`. `narrow` gives the likelihood of only some groups, which saves time
     when a few take many more steps than the rest. The search gives up after `evaluations`, or
-    once the rows of all its evaluations would come to more than `row_visits`.
+    once the rows of all its evaluations would come to more than `row_visits`. `first_move` may be
+    infinite if no step can overflow.
     """
     with np.errstate(all="ignore"):
         at_start = likelihood(start)
         reference = at_start.information if reference is None else reference
         usable = _is_finite(at_start) & (x.groups.rows > 0)
         kept = independent_columns(reference, size) & usable[:, np.newaxis]
-        magnitude = np.maximum(np.abs(at_start.log_likelihood), 1)
+        magnitude = np.abs(at_start.log_likelihood) + 1
         rounding = ROUNDING * magnitude
-        tolerance = np.minimum(np.maximum(rounding, SETTLED[0]), SETTLED[1]) + rounding * rounding
-        tolerance += inexact.settled
-        noise = LIKELIHOOD_NOISE * magnitude + inexact.noise
+        tolerance = np.minimum(rounding + SETTLED[0], SETTLED[1]) + rounding * rounding
+        noise = LIKELIHOOD_NOISE * magnitude
+        if inexact:
+            tolerance, noise = tolerance + inexact.settled, noise + inexact.noise
         criteria = _Criteria(kept, restricted(reference, kept), tolerance, noise)
-        never = np.full(len(start), np.inf)
-        point = _point(start, at_start, kept, criteria.reference, never, np.zeros(len(start)))
+        never, reach = np.array([[np.inf], [first_move]]).repeat(len(start), axis=1)
+        point = _point(start, at_start, kept, criteria.reference, never, reach)
         point = _climb(likelihood, x, point, criteria, narrow, evaluations, row_visits)
         converged = usable & (point.gain <= tolerance)
-        crawling = point.gain > CRAWL * point.last_gain
         covariance, separated, escape = separation.limit(
-            point.information, criteria.reference, point.step, crawling
+            point.information, criteria.reference, point.step, point.gain > CRAWL * point.last_gain
         )
-    if not kept.all():
+    last_step, log_likelihood = point.step, point.log_likelihood
+    if not all_of(kept):
         covariance, escape = covariance * pairs(kept), escape * pairs(kept)
-    last_step = point.step * (converged & ~separated)[:, np.newaxis]
+    if not all_of(settled := converged & ~separated):
+        last_step = last_step * settled[:, np.newaxis]
+        log_likelihood = np.where(converged, log_likelihood, np.nan)
+    found = point.parameters + last_step
     return Fit(
-        point.parameters + last_step,
-        covariance,
-        kept,
-        converged,
-        separated,
-        escape,
-        np.where(converged, point.log_likelihood, np.nan),
-        at_start,
+        found, covariance, kept, converged, separated, escape, log_likelihood, at_start, last_step
     )
 
 
@@ -135,36 +132,34 @@ def _climb(
     row_visits: float,
 ) -> _Point:
     """Each group's step is halved until its likelihood does not fall."""
-    share: Floats | float = 1.0
+    kept, reference, tolerance, noise = criteria
+    share: Floats | None = None
     for left in range(evaluations, 0, -1):
-        going = (point.gain > criteria.tolerance) & (share > 0.5**MOST_HALVINGS)
+        going = point.gain > tolerance
+        if share is not None:
+            going &= share > 0.5**MOST_HALVINGS
         if not (unfinished := np.count_nonzero(going)):
             break
         if narrow and unfinished < NARROW_AT * going.size:
             return _climb_some(np.flatnonzero(going), x, point, criteria, narrow, left, row_visits)
         if (row_visits := row_visits - x.groups.codes.size) < 0:
             break
-        length, moved = going * share, point.moved
-        if point.gain.max() > LONG_STEP:
-            move = _longest_move(x, point.step, LONGEST_FIRST_MOVE + moved)
-            length *= np.fmin(1, (LONGEST_FIRST_MOVE + moved) / move)
-            moved = moved + length * move
-        trial = point.parameters + length[:, np.newaxis] * point.step
+        step, reach = point.step, point.reach
+        if reach[0] < np.inf and any_of(point.gain > LONG_STEP):
+            step, move = _within_reach(x, step, reach)
+            reach = reach + weighted(move, share)
+        if share is not None or unfinished < going.size:
+            step = step * weighted(going.astype(float), share)[:, np.newaxis]
+        trial = point.parameters + step
         there = likelihood(trial)
-        better = (there.log_likelihood >= point.log_likelihood - criteria.noise) & going
-        better &= _is_finite(there)
-        if np.count_nonzero(better) == better.size:
-            point, share = (
-                _point(trial, there, criteria.kept, criteria.reference, point.gain, moved),
-                1.0,
-            )
+        better = (there.log_likelihood >= point.log_likelihood - noise) & going & _is_finite(there)
+        if all_of(better):
+            point, share = _point(trial, there, kept, reference, point.gain, reach), None
             continue
-        kept = criteria.kept & better[:, np.newaxis]
-        reached = _point(
-            trial, there, kept, restricted(criteria.reference, kept), point.gain, moved
-        )
+        own = kept & better[:, np.newaxis]
+        reached = _point(trial, there, own, restricted(reference, own), point.gain, reach)
         point = _replaced(point, better, _Point(*(part[better] for part in reached)))
-        share = np.where(better, 1, share / 2)
+        share = np.where(better, 1, 0.5 if share is None else share / 2)
     return point
 
 
@@ -202,22 +197,20 @@ def _point(
     kept: Bools,
     reference: Floats,
     last_gain: Floats,
-    moved: Floats,
+    reach: Floats,
 ) -> _Point:
     score, information = at.score, at.information
-    if np.count_nonzero(kept) < kept.size:
+    if not all_of(kept):
         score, information = np.where(kept, score, 0), restricted(information, kept)
     step = _step(score, information, reference)
     gain = np.vecdot(step, score)
-    return _Point(parameters, at.log_likelihood, information, step, gain, last_gain, moved)
+    return _Point(parameters, at.log_likelihood, information, step, gain, last_gain, reach)
 
 
 def _step(score: Floats, information: Floats, reference: Floats) -> Floats:
     """Where the likelihood curves upward, the step takes it to curve down, and so still climbs."""
-    if len(score) == 1 and score.size:
-        _, step, failed = scipy.linalg.lapack.dposv(information[0], score[0])
-        if not failed:
-            return step[np.newaxis]
+    if (step := solved_alone(information, score[0])) is not None:
+        return step
     least = separation.LOST_SHARE * information.diagonal(axis1=1, axis2=2)
     factor, positive = cholesky(information, np.abs(least))
     step, concave = solve_factored(factor, score), positive.all(axis=1)
@@ -228,16 +221,17 @@ def _step(score: Floats, information: Floats, reference: Floats) -> Floats:
     return step
 
 
-def _longest_move(x: Matrix, step: Floats, allowed: Floats) -> Floats:
-    """The most that a step changes any row's linear predictor, or any other parameter. A bound
-    on that will do if it is within what is `allowed`."""
-    move = np.abs(step[:, : x.width]) @ x.extent
-    if (move > allowed).any():
-        move = x.groups.max(np.abs(x.times(step)))
-    if step.shape[1] > x.width:
-        return np.maximum(move, np.abs(step[:, x.width :]).max(axis=1))
-    return move
+def _within_reach(x: Matrix, step: Floats, reach: Floats) -> tuple[Floats, Floats]:
+    """The step, shortened if it must be, and a bound on how far it changes any row's linear
+    predictor, or any other parameter."""
+    size = np.abs(step)
+    further = np.maximum.reduce(size[:, x.width :], axis=1, initial=0)
+    move = np.maximum(size[:, : x.width].dot(x.extent), further)
+    if not any_of(move > reach):
+        return step, move
+    move = np.maximum(x.groups.max(np.abs(x.times(step))), further)
+    return step * np.fmin(1, reach / move)[:, np.newaxis], np.fmin(move, reach)
 
 
 def _is_finite(at: Derivatives) -> Bools:
-    return np.isfinite(at.log_likelihood + at.information.sum(axis=(1, 2)))
+    return np.isfinite(at.log_likelihood + np.add.reduce(at.information, axis=(1, 2)))

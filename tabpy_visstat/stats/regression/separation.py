@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats
-from tabpy_visstat.stats.regression.collinearity import apply, pivots_above
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
+from tabpy_visstat.stats.regression.collinearity import apply, cholesky, identity, solved_alone
 from tabpy_visstat.stats.regression.fit import UNDETERMINED_SHARE
 
 # If a search was still crawling when it stopped, a direction runs to infinity where less than
@@ -36,16 +36,17 @@ class Limit(NamedTuple):
 def shares(information: Floats, reference: Floats) -> tuple[Floats, Floats]:
     """Directions, as columns, in which the reference is 1, and the information in each."""
     whitening = np.linalg.inv(np.linalg.cholesky(reference))
-    values, vectors = np.linalg.eigh(whitening @ information @ whitening.transpose(0, 2, 1))
-    return whitening.transpose(0, 2, 1) @ vectors, values
+    values, vectors = np.linalg.eigh(whitening @ information @ whitening.mT)
+    return whitening.mT @ vectors, values
 
 
 def limit(information: Floats, reference: Floats, step: Floats, crawling: Bools) -> Limit:
     """Newton's method speeds up near a finite maximum, but keeps `crawling` to an infinite one."""
-    sound = pivots_above(information - FADED_SHARE * reference, np.zeros(reference.shape[:2]))
+    _, sound = cholesky(information - FADED_SHARE * reference, np.zeros(reference.shape[:2]))
     separated, escape = np.zeros(len(reference), bool), np.zeros(reference.shape)
-    if sound.all():
-        return Limit(np.linalg.inv(information).astype(float, copy=False), separated, escape)
+    if all_of(sound):
+        inverse = solved_alone(information, identity(sound.shape[1]))
+        return Limit(np.linalg.inv(information) if inverse is None else inverse, separated, escape)
     doubted, covariance = ~sound.all(axis=1), np.empty(reference.shape)
     covariance[~doubted] = np.linalg.inv(information[~doubted])
     directions, share = shares(information[doubted], reference[doubted])
@@ -64,4 +65,4 @@ def limit(information: Floats, reference: Floats, step: Floats, crawling: Bools)
 
 
 def combined(directions: Floats, weights: Floats) -> Floats:
-    return (directions * weights[:, np.newaxis, :]) @ directions.transpose(0, 2, 1)
+    return (directions * weights[:, np.newaxis, :]) @ directions.mT

@@ -1,7 +1,7 @@
 """Matrix products within each group, for all groups at once. Values are columns by rows."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -11,12 +11,12 @@ from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import numbered
 
 # This many values stay in the processor's cache from one pass over them to the next.
-CACHED_VALUES = 100_000
+CACHED_VALUES = 65_536
 # Pieces are sized for at least this many columns, as work on them makes several more.
 FEWEST_COLUMNS = 6
-FEW_VALUES = 30_000
 LONGEST_SHEET = 4096
 FEW_COLUMNS = 12
+SHORTEST_PIECE = 1024
 
 
 class Stack:
@@ -81,34 +81,52 @@ class Stack:
             return of_sheets
         return np.add.reduceat(of_sheets, self._first)
 
-    def pieces(self, width: int) -> Iterator[tuple[slice, slice]]:
-        """Sheets and rows that together cover the stack, each small enough to stay in the cache."""
-        most = max(CACHED_VALUES // max(width, FEWEST_COLUMNS), 1024)
-        if self.groups.size == 1:
-            size = self.groups.codes.size
-            return ((slice(None), rows) for rows in slices(size, most))
-        return ((sheets, slice(None)) for sheets in slices(self.size, most // self.length))
+    def weights(self, weight: Floats | None) -> Floats | None:
+        """As sheets. None weighs every row as 1, which will not do for padding."""
+        if weight is None and self.groups.size == 1:
+            return None
+        return self.spread((np.ones(self.groups.codes.size) if weight is None else weight)[None])
 
-    def gram(self, sheets: Floats, weight: Floats) -> Floats:
+    def totals(
+        self, work: Callable[..., Sequence[Floats]], sheets: Floats, *more: Floats | None
+    ) -> Sequence[Floats]:
+        """Each group's totals of what `work` gives for each sheet. It works on pieces that stay in
+        the processor's cache. Of `more`, an array with a single row has a value for each sheet."""
+        count, width, length = sheets.shape
+        most = max(CACHED_VALUES // max(width, FEWEST_COLUMNS), SHORTEST_PIECE)
+        if count == 1 and length <= most:
+            return work(sheets, *more)
+
+        def of_piece(some: slice, rows: slice) -> Sequence[Floats]:
+            own = (
+                part if part is None else part[some] if part.shape[2] == 1 else part[some, :, rows]
+                for part in (sheets, *more)
+            )
+            return work(*own)
+
+        if count == 1:
+            pieces = (of_piece(slice(None), rows) for rows in slices(length, most))
+            return reduce(lambda total, piece: [*map(np.add, total, piece)], pieces)
+        pieces = (of_piece(some, slice(None)) for some in slices(count, most // length))
+        return [self.total(np.concatenate(parts)) for parts in zip(*pieces, strict=True)]
+
+    def gram(self, sheets: Floats, weight: Floats | None) -> Floats:
         """Each group's X'WX. `weight` has a value for each row."""
-        weight = self.spread(weight[np.newaxis])
-        if sheets.size <= FEW_VALUES:
-            return self.total((sheets * weight) @ sheets.transpose(0, 2, 1))
-        count, width, _ = sheets.shape
-        total = np.zeros((count, width, width))
-        for some, rows in self.pieces(width):
-            total[some] += gram(sheets[some, :, rows], weight[some, :, rows])
-        return self.total(total)
+        if len(sheets) == 1 and sheets.size <= CACHED_VALUES:
+            return gram(sheets, weight)
+        return self.totals(lambda *piece: [gram(*piece)], sheets, self.weights(weight))[0]
 
 
-def gram(sheets: Floats, weight: Floats) -> Floats:
-    """BLAS is slow at products of long, thin matrices, so those go a row at a time."""
-    count, width, length = sheets.shape
-    if count > 1 or width > FEW_COLUMNS or length <= LONGEST_SHEET:
-        return (sheets * weight) @ sheets.transpose(0, 2, 1)
-    columns, total = sheets[0], np.empty((1, width, width))
-    for at, column in enumerate(columns):
-        total[0, at, : at + 1] = total[0, : at + 1, at] = columns[: at + 1] @ (
-            column * weight[0, 0]
-        )
-    return total
+def weighted(values: Floats, weight: Floats | None) -> Floats:
+    return values if weight is None else values * weight
+
+
+def summed(sheets: Floats, weight: Floats | None) -> Floats:
+    return np.add.reduce(sheets, axis=2) if weight is None else np.vecdot(sheets, weight)
+
+
+def gram(sheets: Floats, weight: Floats | None) -> Floats:
+    """Each sheet's X'WX. BLAS is slow at products of long, thin matrices, so those go by pairs."""
+    if len(sheets) > 1 or sheets.shape[1] > FEW_COLUMNS:
+        return weighted(sheets, weight) @ sheets.mT
+    return np.vecdot(weighted(sheets, weight)[:, :, np.newaxis], sheets)

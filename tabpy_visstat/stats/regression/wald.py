@@ -33,8 +33,9 @@ class Coefficients:
 
     @cached_property
     def se(self) -> Floats:
-        variance = positive(self.covariance.diagonal(axis1=1, axis2=2))
-        return np.where(self.finite, np.sqrt(variance), np.nan)
+        se = np.sqrt(self.covariance.diagonal(axis1=1, axis2=2))
+        se[~(self.finite & (se > 0))] = np.nan
+        return se
 
     @cached_property
     def z(self) -> Floats:
@@ -49,7 +50,7 @@ class Coefficients:
     def critical(self, confidence: float) -> Floats:
         """Each group's multiple of a standard error."""
         if self.df is None:
-            return np.full(len(self.value), normal_critical(confidence))
+            return np.array([normal_critical(confidence)] * len(self.value))
         return t_critical(confidence, self.df)
 
     def margin(self, confidence: float) -> Floats:

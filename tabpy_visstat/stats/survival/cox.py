@@ -1,13 +1,12 @@
 """Cox's proportional hazards model in every group, and its scores. Matches R's coxph."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.core.runs import Runs
@@ -58,7 +57,8 @@ class CoxModel:
 
     fit: Fit
     likelihood: PartialLikelihood
-    point: Point
+    near: Point
+    """Where the fit's covariance was worked out."""
     _origins: Matrix | None
 
     def __init__(
@@ -80,29 +80,29 @@ class CoxModel:
             mass = weight if mass is None else weight * mass
             self._mean_weight = means(weight, x.groups, sets.rows.count)
             weight = weight / x.groups.expand(self._mean_weight)
-        self._mass = np.ones(x.groups.codes.size) if mass is None else mass
+        self._mass = mass
         self._scale = Standardiser.of(x, mass, intercept=False)
         self.z = self._scale(x)
         self.changes = risk_changes(sets, x.groups, weight)
         self._fit(self.changes, np.zeros(x.groups.size, bool))
-        if (strained := self._strained(SAFE)).any():
-            if (affordable := self._affordable(strained)).any():
+        if any_of(strained := self._strained(SAFE)):
+            if any_of(affordable := self._affordable(strained)):
                 self._fit(self.changes.unfolded(affordable), affordable)
             wanted = wanted & (affordable | ~self._strained(TOLERABLE))
-        self.fitted = wanted & self.fit.converged & self.fit.kept.any(axis=1)
-        if not self.fitted.all():
+        self.fitted = wanted & self.fit.converged & np.logical_or.reduce(self.fit.kept, 1)
+        if not all_of(self.fitted):
             self.fit = self.fit.only(self.fitted)
 
     def _fit(self, changes: Changes, unfolded: Bools) -> None:
         z = self.centred(self.z, None).take(changes.row)
         self._origins = None
-        if unfolded.any():
+        if any_of(unfolded):
             # Measure each risk set from a subject who fails in it, to keep its risks in range.
             sets = Runs.of_equal(changes.strata.codes)
             origins = sets.expand(z.dense[:, sets.first]) * unfolded[changes.groups.codes]
             z, self._origins = z.with_values(z.dense - origins, z.sparse), z.with_dense(origins)
         likelihood = self.likelihood = PartialLikelihood(changes, z, self._efron)
-        steps = MOST_SEARCH_WORK / max(self._mass.size * z.width, 1)
+        steps = MOST_SEARCH_WORK / max(self.groups.codes.size * z.width, 1)
         self.fit = maximise(
             ExactLikelihood(changes, z) if self.has_exact_ties else likelihood,
             z,
@@ -111,11 +111,15 @@ class CoxModel:
             narrow=partial(self._narrowed, changes, z),
             row_visits=round(steps) * changes.row.size,
         )
-        self.point = Point(likelihood, self.fit.parameters)
+        self.near = Point(likelihood, self.fit.parameters - self.fit.last_step)
+
+    @cached_property
+    def point(self) -> Point:
+        return Point(self.likelihood, self.fit.parameters)
 
     def _strained(self, most: Strain) -> Bools:
         """The groups whose running sums are out of range, or cancel too much."""
-        point, groups = self.point, self.likelihood.node_groups
+        point, groups = self.near, self.likelihood.node_groups
         strained = ~self.fit.converged | (groups.max(np.abs(np.log(point.at_risk))) > most.log_risk)
         if self.changes.part is not None:
             gross = self.likelihood.at_nodes(np.abs(point.risk))
@@ -162,8 +166,9 @@ class CoxModel:
         """Where the risk is 1: at the mean, or as in R at 0 for a term of only -1, 0 and 1."""
         x, scale = self._x, self._scale
         sparse = tuple(Sparse(part.column, _not_flags(part.value)) for part in x.sparse)
-        graded = x.with_values(_not_flags(x.dense), sparse).sums(self._mass) > 0
-        mean = self.z.sums(self._mass) / x.groups.sum(self._mass)[:, np.newaxis]
+        mass = np.ones(x.groups.codes.size) if self._mass is None else self._mass
+        graded = x.with_values(_not_flags(x.dense), sparse).sums(mass) > 0
+        mean = self.z.sums(mass) / x.groups.sum(mass)[:, np.newaxis]
         return np.where(graded, mean, -scale.centre / scale.spread)
 
     def linear(self, z: Matrix) -> Floats:
@@ -223,7 +228,7 @@ class CoxModel:
         """The fit, with the sandwich covariance if it is robust."""
         if not self.is_robust:
             return self.fit
-        return replace(self.fit, covariance=self._if_errors(self._sandwich.covariance))
+        return self.fit._replace(covariance=self._if_errors(self._sandwich.covariance))
 
     @cached_property
     def coefficients(self) -> Coefficients:
@@ -293,8 +298,7 @@ class CoxModel:
         if self._origins is None:
             return self.point.at_risk
         linear = self._origins.times(self.fit.parameters[:, self.z.positions])
-        shift = linear[self.likelihood.first] * (self.likelihood.weight > 0)
-        return self.point.at_risk * np.exp(shift)
+        return self.point.at_risk * np.exp(linear[self.likelihood.first])
 
     def means(self) -> Iterator[Floats]:
         """For each term, the mean of the centred rows at each node."""

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.arrays import Floats, Ints, any_of
 from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.regression.fit import Derivatives
 from tabpy_visstat.stats.regression.matrix import Matrix
+from tabpy_visstat.stats.regression.stacks import Stack
 from tabpy_visstat.stats.survival.efron import efron_nodes
 from tabpy_visstat.stats.survival.risk_changes import Changes
 
@@ -28,7 +29,7 @@ FEW_CHANGES = 1000
 
 
 class Block(NamedTuple):
-    """Some consecutive cells. The matrices are empty, and hold only the layout of the groups."""
+    """Some consecutive cells."""
 
     cells: slice
     groups: slice
@@ -37,94 +38,80 @@ class Block(NamedTuple):
     strata: Runs
     goes_on: bool
     """Whether its last stratum continues in the next block."""
-    layout: Matrix
-    tied: Ints
-    tied_layout: Matrix
+    stack: Stack
 
 
 class Blends(NamedTuple):
-    """Efron's nodes. Each is `fraction` of the way from its `own` cell to the `later` one."""
+    """Efron's nodes. Each blends the risk sets of its `own` cell and the next."""
 
     own: Groups
-    later: Groups
-    fraction: Floats
-    own_share: Floats
-    later_share: Floats
-    """0 where nobody outlives the tie."""
+    pair: Ints
+    shares: Floats
+    """Of the `pair` of cells. The second is 0 where nobody outlives the tie."""
+    overlap: Floats
+    """With a and b the sums from those cells, ((1 - f)a + fb)^2 is (1 - f)a^2 + fb^2 less
+    f(1 - f)(a - b)^2. This is the factor of that last square."""
     share: Floats
     """Of its tie's events."""
-    idle: Ints
-    """The cells that these nodes stand in for."""
 
 
 class PartialLikelihood:
-    """`z` has a row for each of the changes. The nodes are the cells, and then any `blends`."""
+    """`z` has a row for each of the changes. The nodes are the `blends`, or else the cells."""
 
     def __init__(self, changes: Changes, z: Matrix, efron: bool) -> None:
         self.changes, self.z = changes, z
         self.observed = changes.mass * changes.failed
         self.cells = Runs.of_equal(changes.moment >> 1)
-        events = self.cells.groups.sum(changes.subjects * changes.failed)
-        tied = events > (1 if efron else np.inf)
-        if has_ties := tied.any():
-            self.cells = Runs.of_equal(changes.moment | ~tied.take(self.cells.groups.codes))
+        events = _tally(self.cells, changes.subjects * changes.failed)
+        if has_ties := efron and any_of(events > 1):
+            self.cells = Runs.of_equal(changes.moment | self.cells.expand(events <= 1))
         self.first = self.cells.first
-        """For each node, its first change, which fails unless the node is idle."""
+        """For each node, its first change, which fails."""
         self.strata = Runs.of_equal(changes.strata.codes[self.first])
-        self.blends = self._blends(tied.nonzero()[0], events[tied]) if has_ties else None
+        self.blends = self._blends(events) if has_ties else None
         if self.blends:
-            self.first = np.concatenate([self.first, self.first[self.blends.own.codes]])
+            self.first = self.first[self.blends.own.codes]
         self.weight = self.of_events(self.observed)
         self.node_groups = changes.groups.take(self.first)
         self._observed_sums = z.sums(self.observed)
 
-    def _blends(self, times: Ints, events: Floats) -> Blends:
-        size, nodes = self.cells.size, efron_nodes(events)
-        failing = self.changes.failed[self.first]
-        tied, is_last = failing.nonzero()[0][times], np.zeros(size, bool)
-        is_last[self.strata.last] = True
-        own, outlived = tied[nodes.tie], ~is_last[tied][nodes.tie]
-        return Blends(
-            Groups(own, size),
-            Groups(own + outlived, size),
-            nodes.fraction,
-            1 - nodes.fraction,
-            nodes.fraction * outlived,
-            nodes.share,
-            np.concatenate([tied, (~failing).nonzero()[0]]),
-        )
+    def _blends(self, events: Floats) -> Blends:
+        tie, fraction, share = efron_nodes(events)
+        own = self.changes.failed[self.first].nonzero()[0][tie]
+        later = np.arange(1, self.cells.size + 1)
+        later[self.strata.last] -= 1
+        pair, rest = np.array([own, later[own]]), 1 - fraction
+        shares = np.array([rest, fraction * (pair[1] > own)])
+        return Blends(Groups(own, self.cells.size), pair, shares, fraction * rest, share)
 
     def __call__(self, parameters: Floats) -> Derivatives:
         point = Point(self, parameters)
         log_likelihood = np.vecdot(self._observed_sums, parameters)
-        log_likelihood -= self.node_groups.sum(self.weight * np.log(point.at_risk))
+        log_likelihood -= self.node_groups.dot(np.log(point.at_risk), self.weight)
         expected = point.expected(self.weight)
-        (information,) = point.information([self.weight], [expected])
+        (information,) = point.information((self.weight, expected))
         return Derivatives(log_likelihood, self.z.sums(self.observed - expected), information)
 
     def of_events(self, per_change: Floats) -> Floats:
         """Each node's share of a value that is 0 but for those who fail."""
         sums = _tally(self.cells, per_change)
-        if blends := self.blends:
-            sums = np.concatenate([sums, sums[blends.own.codes] * blends.share])
-            sums[blends.idle] = 0
-        return sums
+        return sums[self.blends.own.codes] * self.blends.share if self.blends else sums
 
     def at_nodes(self, per_change: Floats) -> Floats:
-        """The sum over those at risk, or a harmless 1 at an idle node."""
+        """The sum over those at risk."""
         sums = self.strata.sum_from_each(_tally(self.cells, per_change))
         if blends := self.blends:
-            own, later = sums[blends.own.codes], sums[blends.later.codes]
-            sums[blends.idle] = 1
-            return np.concatenate([sums, own * blends.own_share + later * blends.later_share])
+            parts = sums.take(blends.pair)
+            parts *= blends.shares
+            return parts[0] + parts[1]
         return sums
 
     def to_cells(self, per_node: Floats) -> Floats:
         """Shares a value among the cells as `at_nodes` blends them."""
         if blends := self.blends:
-            plain, blended = per_node[: self.cells.size], per_node[self.cells.size :]
-            per_node = plain + blends.own.sum(blended * blends.own_share)
-            per_node += blends.later.sum(blended * blends.later_share)
+            return np.bincount(
+                blends.pair.ravel(), (blends.shares * per_node).ravel(), blends.own.size
+            )
         return per_node
 
     def while_at_risk(self, per_node: Floats) -> Floats:
@@ -133,35 +120,19 @@ class PartialLikelihood:
 
     def observed_at(self, per_node: Floats) -> Floats:
         """Each change's weight of events, times the mean of a value over the nodes of its time."""
-        if blends := self.blends:
-            blended = blends.own.sum(per_node[self.cells.size :] * blends.share)
-            per_node = per_node.copy()
-            per_node[blends.idle] = blended[blends.idle]
-        return self.observed * per_node.take(self.cells.groups.codes)
-
-    def overlap(self, per_node: Floats) -> Floats:
-        """For each cell, the correction that blends make to the information.
-
-        With a the cell's own sum and b the later one, ((1 - f)a + fb)^2 is (1 - f)a^2 + fb^2 less
-        f(1 - f)(a - b)^2. This is the total weight of that last square.
-        """
-        if blends := self.blends:
-            return blends.own.sum(per_node[self.cells.size :] * blends.fraction * blends.own_share)
-        return np.zeros(0)
+        per_cell = self.blends.own.dot(per_node, self.blends.share) if self.blends else per_node
+        return self.observed * per_cell.take(self.cells.groups.codes)
 
     @cached_property
     def blocks(self) -> list[Block]:
         """From the last cells to the first."""
-        blocks, groups = [], self.changes.groups.codes[self.cells.first]
-        tied = self.overlap(self.weight) > 0
-        for cells in slices(
-            self.cells.size, max(BLOCK_VALUES // (self.z.width + 1), FEWEST_BLOCK_CELLS)
-        ):
-            first, last = groups[cells.start], groups[cells.stop - 1]
-            own, own_tied = (
-                Groups(groups[cells] - first, last - first + 1),
-                tied[cells].nonzero()[0],
-            )
+        groups, every = self.changes.groups.take(self.cells.first), slice(None)
+        most = max(BLOCK_VALUES // (self.z.width + 1), FEWEST_BLOCK_CELLS)
+        if 0 < self.cells.size <= most:
+            return [Block(every, every, every, self.cells, self.strata, False, Stack(groups))]
+        blocks = []
+        for cells in slices(self.cells.size, most):
+            first, last = groups.codes[cells.start], groups.codes[cells.stop - 1]
             start, stop = self.cells.bounds[cells.start], self.cells.bounds[cells.stop]
             block = Block(
                 cells,
@@ -170,9 +141,7 @@ class PartialLikelihood:
                 self.cells.within(start, stop),
                 self.strata.within(cells.start, cells.stop),
                 self.strata.bounds[self.strata.bounds.searchsorted(cells.stop)] > cells.stop,
-                Matrix(np.empty((0, own.codes.size)), own),
-                own_tied,
-                Matrix(np.empty((0, own_tied.size)), own.take(own_tied)),
+                Stack(Groups(groups.codes[cells] - first, last - first + 1)),
             )
             blocks.append(block)
         return blocks[::-1]
@@ -194,24 +163,27 @@ class Point:
         """Each change's expected events."""
         return self.risk * self.likelihood.while_at_risk(weight / self.at_risk)
 
-    def information(self, weights: list[Floats], expected: list[Floats]) -> list[Floats]:
-        likelihood = self.likelihood
-        totals = [likelihood.z.gram(each) for each in expected]
-        per_node = [weight / self.at_risk**2 for weight in weights]
-        per_cell = [likelihood.to_cells(each) for each in per_node]
-        overlaps = [likelihood.overlap(each) for each in per_node if likelihood.blends]
-        carried = np.zeros(0)
+    def information(self, *weightings: tuple[Floats, Floats]) -> list[Floats]:
+        """For each of some weights, paired with what is `expected` under it."""
+        likelihood, blends = self.likelihood, self.likelihood.blends
+        totals, of_risk_sets, of_ties = [], [], []
+        for weight, expected in weightings:
+            per_node = weight / np.square(self.at_risk)
+            totals.append(likelihood.z.gram(expected))
+            of_risk_sets.append(likelihood.to_cells(per_node))
+            if blends:
+                of_ties.append(blends.own.dot(per_node, blends.overlap))
+        carried = None
         for block in likelihood.blocks:
-            sums = _cell_sums(likelihood.z, self.risk, block)
-            for total, overlap in zip(totals, overlaps, strict=False):
-                failing = block.tied_layout.with_dense(sums.take(block.tied, axis=1))
-                total[block.groups] += failing.gram(overlap[block.cells][block.tied])
+            sums, stack = _cell_sums(likelihood.z, self.risk, block), block.stack
+            for total, weight in zip(totals, of_ties, strict=False):
+                total[block.groups] += stack.gram(stack.spread(sums), weight[block.cells])
             if block.goes_on:
                 sums[:, -1] += carried
-            at_risk = block.layout.with_dense(block.strata.sum_from_each(sums, out=sums))
-            for total, weight in zip(totals, per_cell, strict=True):
-                total[block.groups] -= at_risk.gram(weight[block.cells])
-            carried = at_risk.dense[:, 0]
+            at_risk = stack.spread(block.strata.sum_from_each(sums, out=sums))
+            for total, weight in zip(totals, of_risk_sets, strict=False):
+                total[block.groups] -= stack.gram(at_risk, weight[block.cells])
+            carried = sums[:, 0]
         return totals
 
     def means(self) -> Iterator[tuple[Floats, Floats]]:

@@ -8,8 +8,10 @@ import numpy as np
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.collinearity import (
     UNEXPLAINED_SHARE,
+    apply,
     independent_columns,
     inverse,
     restricted,
@@ -69,48 +71,46 @@ class CoxTests:
             pooled = risk_sets(sets.rows, model.groups)
         steps = pooled.exit_step[likelihood.changes.row[likelihood.first]]
         survival, groups = Curves(pooled).survival[steps - 1], likelihood.node_groups
-        mean = groups.sum(survival * likelihood.weight) / groups.sum(likelihood.weight)
-        return groups.expand(mean) - survival
+        mean = means(survival, groups, likelihood.weight)
+        return groups.broadcast(mean) - survival
 
     @cached_property
     def _drift(self) -> tuple[Floats, Floats]:
         """The score and its variance for coefficients that change with `_elapsed`."""
-        model, likelihood, point = self.model, self.model.likelihood, self.model.point
-        weights = [
-            likelihood.weight * emphasis for emphasis in (1, self._elapsed, self._elapsed**2)
-        ]
+        model, likelihood, point = self.model, self.model.likelihood, self.model.near
+        weights = [tilted := likelihood.weight * self._elapsed, tilted * self._elapsed]
         expected = [point.expected(weight) for weight in weights]
-        plain, once, twice = point.information(weights, expected)
-        score = likelihood.z.sums(likelihood.observed_at(self._elapsed) - expected[1])
-        share = once @ self._inverse(plain)
+        once, twice = point.information(*zip(weights, expected, strict=True))
+        score = likelihood.z.sums(likelihood.observed_at(self._elapsed) - expected[0])
+        score -= apply(once, model.fit.last_step)
+        share = once @ self._plain_covariance()
         variance = twice - share @ once
-        diagonal = np.arange(score.shape[1])
-        left = variance[:, diagonal, diagonal] / plain[:, diagonal, diagonal]
+        least = UNEXPLAINED_SHARE * model.fit.at_start.information.diagonal(axis1=1, axis2=2)
+        testable = (variance.diagonal(axis1=1, axis2=2) > least) & model.coefficients.finite
+        score[~testable] = np.nan
         if model.is_robust:
             scores = model.unit_scores(point.score_residuals())
             for units, explained in scores.mapped(share):
                 scores.dense[:, units] = -explained
             scores = model.unit_scores(point.score_residuals(self._elapsed), onto=scores)
             variance = model.score_variance(scores)
-        testable = (left > UNEXPLAINED_SHARE) & model.coefficients.finite
-        return np.where(testable, score, np.nan), variance
+        return score, variance
 
-    def _inverse(self, information: Floats) -> Floats:
-        """From the fit's covariance, unless exact ties make that of another likelihood."""
-        if self.model.has_exact_ties:
-            finite = self.model.coefficients.finite
-            return inverse(
-                information, finite & independent_columns(restricted(information, finite))
-            )
-        # That dates from before the fit's last step. One round of Newton's iteration for an inverse
-        # brings it up to date.
-        near = self.model.fit.covariance
-        return 2 * near - near @ information @ near
+    def _plain_covariance(self) -> Floats:
+        """The fit's, unless exact ties make that of another likelihood."""
+        model = self.model
+        if not model.has_exact_ties:
+            return model.fit.covariance
+        plain, finite = (
+            model.likelihood(model.fit.parameters).information,
+            model.coefficients.finite,
+        )
+        return inverse(plain, finite & independent_columns(restricted(plain, finite)))
 
     @cached_property
     def ph_p(self) -> Floats:
         score, variance = self._drift
-        return scipy.special.chdtrc(1, score**2 / variance.diagonal(axis1=1, axis2=2))
+        return scipy.special.chdtrc(1, np.square(score) / variance.diagonal(axis1=1, axis2=2))
 
     @cached_property
     def ph_global_p(self) -> Floats:

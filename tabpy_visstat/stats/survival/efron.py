@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.arrays import Floats, Ints, any_of
 from tabpy_visstat.stats.core.runs import numbered
 
 MOST_SUMMED_SINGLY = 64
@@ -32,19 +32,19 @@ def node_count(tied: Floats) -> float:
 
 
 def efron_nodes(tied: Floats) -> Nodes:
+    if not any_of(tied > MOST_SUMMED_SINGLY):
+        tie, gone = numbered(tied.astype(np.intp))
+        return Nodes(tie, gone / (size := tied[tie]), np.reciprocal(size))
     singly, panels = _layout(tied)
-    tie, place = numbered(singly)
-    remaining, weight = place + 1.0, np.ones(tie.size)
-    if panels.any():
-        of_panel, panel = numbered(panels)
-        start = NEAREST_THE_POLE + 1
-        growth = ((tied[of_panel] + 1) / start) ** (1 / panels[of_panel])
-        low = np.rint(start * growth**panel)
-        high = np.where(panel + 1 < panels[of_panel], np.roll(low, -1), tied[of_panel] + 1)
-        offsets, weights = _gauss_rules(high - low)
-        tie = np.concatenate([tie, of_panel.repeat(PANEL_NODES)])
-        remaining = np.concatenate([remaining, (low[:, np.newaxis] + offsets).ravel()])
-        weight = np.concatenate([weight, weights.ravel()])
+    (tie, place), (of_panel, panel) = numbered(singly), numbered(panels)
+    start = NEAREST_THE_POLE + 1
+    growth = ((tied[of_panel] + 1) / start) ** (1 / panels[of_panel])
+    low = np.rint(start * growth**panel)
+    high = np.where(panel + 1 < panels[of_panel], np.roll(low, -1), tied[of_panel] + 1)
+    offsets, weights = _gauss_rules(high - low)
+    tie = np.concatenate([tie, of_panel.repeat(PANEL_NODES)])
+    remaining = np.concatenate([place + 1, (low[:, np.newaxis] + offsets).ravel()])
+    weight = np.concatenate([np.ones(place.size), weights.ravel()])
     return Nodes(tie, 1 - remaining / tied[tie], weight / tied[tie])
 
 

@@ -1,14 +1,13 @@
 """What is known of each event time: that it lies between two bounds."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 
 
-@dataclass(frozen=True)
-class Bounds:
+class Bounds(NamedTuple):
     """`count` events in (low, high], or exactly at both if equal. Open sides are infinite.
 
     The subjects are known only because they had no event up to `entry`, which is 0 for most.

@@ -1,11 +1,10 @@
 """The Weibull, exponential, lognormal and log-logistic models. They match R's survreg."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.arrays import Floats, all_of
 from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.regression.collinearity import identity
 from tabpy_visstat.stats.regression.newton import maximise
 from tabpy_visstat.stats.survival.event_bounds import Bounds
 from tabpy_visstat.stats.survival.parametric.curves import LogLinear
@@ -29,13 +28,13 @@ def fit_classic(model: str, sample: Sample) -> Models:
     shift, stretch = _time_scale(log_time, total, groups, has_scale)
 
     def standard(logs: Floats) -> Floats:
-        return (logs - groups.expand(shift)) / groups.expand(stretch)
+        return (logs - groups.broadcast(shift)) / groups.broadcast(stretch)
 
-    low, high, entry = (standard(np.log(time)) for time in (bounds.low, bounds.high, bounds.entry))
+    low, high, entry = standard(np.log([bounds.low, bounds.high, bounds.entry]))
     likelihood = LogLinearLikelihood(FAMILIES[model], x, Bounds(low, high, total, entry))
     events = sample.events
     start = np.zeros((groups.size, x.width + has_scale))
-    start[:, 0] = np.log(events / groups.sum(total * np.exp(standard(log_time))))
+    start[:, 0] = np.log(events / groups.dot(np.exp(standard(log_time)), total))
     start[:, x.width :] = 1
     reference = sample.rough_information(events, start.shape[1])
     fit = maximise(likelihood, x, start, reference, narrow=likelihood.of_groups)
@@ -45,21 +44,21 @@ def fit_classic(model: str, sample: Sample) -> Models:
     sharpness = fit.parameters[:, -1] if has_scale else np.ones(groups.size)
     scale = stretch / sharpness
     parameters = -fit.parameters * scale[:, np.newaxis]
-    jacobian = -np.eye(start.shape[1]) * scale[:, np.newaxis, np.newaxis]
-    verdict = np.where(fit.converged, Verdict.FITTED, Verdict.NO_MAXIMUM)
-    if fit.separated.any():
-        verdict[groups.sum(~fit.undetermined(x)) == 0] = Verdict.NO_MAXIMUM
+    jacobian = identity(start.shape[1]) * -scale[:, np.newaxis, np.newaxis]
     if has_scale:
         jacobian[:, :, -1] = -parameters / sharpness[:, np.newaxis]
         parameters[:, -1], jacobian[:, -1, -1] = np.log(scale), -1 / sharpness
-        runaway = (sharpness > RUNAWAY_SHARPNESS) & ~fit.converged
-        verdict[runaway | fit.infinite[:, -1] | (scale < LEAST_SCALE)] = Verdict.NO_SPREAD
-    verdict[events == 0] = Verdict.NO_EVENTS
+    verdict = np.zeros(groups.size, np.intp)
+    if not all_of(fit.converged & ~fit.separated & (scale >= LEAST_SCALE)):
+        verdict[~fit.converged | (groups.sum(~fit.undetermined(x)) == 0)] = Verdict.NO_MAXIMUM
+        runaway = (sharpness > RUNAWAY_SHARPNESS) & ~fit.converged | fit.infinite[:, -1]
+        verdict[has_scale & (runaway | (scale < LEAST_SCALE))] = Verdict.NO_SPREAD
+        verdict[events == 0] = Verdict.NO_EVENTS
     parameters[:, 0] += shift
     # The density is one of time, not of standardised log time.
-    change_of_unit = groups.sum(total * likelihood.ended * log_time)
+    change_of_unit = groups.dot(likelihood.ended * log_time, total)
     change_of_unit += likelihood.exact_count * np.log(stretch)
-    fit = replace(fit, log_likelihood=fit.log_likelihood - change_of_unit)
+    fit = fit._replace(log_likelihood=fit.log_likelihood - change_of_unit)
     curves = LogLinear(FAMILIES[model], groups, x.times(parameters), parameters[:, x.width :])
     return Models.judged(reparameterised(fit, parameters, jacobian), curves, verdict)
 
@@ -69,11 +68,12 @@ def _time_scale(
 ) -> tuple[Floats, Floats]:
     """A shift and a stretch of log time, after which a sharpness of 1 is a fair first guess."""
     size = groups.sum(count)
-    shift = groups.sum(count * log_time) / size
+    shift = groups.dot(log_time, count) / size
     if not has_scale:
         return shift, np.ones(groups.size)
-    squares = (log_time - groups.expand(shift)) ** 2
+    squares = np.square(log_time - groups.broadcast(shift))
     spread = np.sqrt(
-        np.maximum(groups.sum(count * squares) / size, groups.max(squares) / FURTHEST_START**2)
+        np.maximum(groups.dot(squares, count) / size, groups.max(squares) / FURTHEST_START**2)
     )
-    return shift, np.where(spread > LEAST_SCALE, spread, 1)
+    spread[~(spread > LEAST_SCALE)] = 1
+    return shift, spread

@@ -40,12 +40,13 @@ def _logistic_chance(z: Floats, ended: Floats) -> Expansion:
 
 
 def _normal_chance(z: Floats, ended: Floats) -> Expansion:
-    value, slope, bend = -0.5 * z * z - LOG_ROOT_2PI, -z, np.ones(z.size)
+    value, slope, bend = -0.5 * z * z - LOG_ROOT_2PI, -z, np.ones(z.shape)
     running = np.flatnonzero(ended == 0)
-    z = z[running]
+    z = z.take(running)
     log_survival = scipy.special.log_ndtr(-z)
-    rate = np.exp(value[running] - log_survival)
-    value[running], slope[running], bend[running] = log_survival, -rate, rate * (rate - z)
+    rate = np.exp(value.take(running) - log_survival)
+    for whole, part in ((value, log_survival), (slope, -rate), (bend, rate * (rate - z))):
+        whole.ravel()[running] = part
     return value, slope, bend
 
 

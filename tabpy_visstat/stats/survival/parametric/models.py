@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
 from tabpy_visstat.stats.core.estimates import WaldEstimate
 from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.regression.collinearity import identity
 from tabpy_visstat.stats.regression.fit import Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.robust import cluster_counts, score_products
@@ -61,9 +62,9 @@ class Sample(NamedTuple):
         """What the solver judges collinearity and separation against, as with late entry the
         likelihood is not concave: each group's `events`, spread evenly over its rows."""
         x, total = self.x, self.total
-        information = np.eye(parameters) * events[:, np.newaxis, np.newaxis]
+        information = identity(parameters) * events[:, np.newaxis, np.newaxis]
         information[:, : x.width, : x.width] = x.gram(
-            total * x.groups.expand(events / x.groups.sum(total))
+            total * x.groups.broadcast(events / x.groups.sum(total))
         )
         return information
 
@@ -94,10 +95,10 @@ class Models:
     @classmethod
     def judged(cls, fit: Fit, curves: Curves, verdict: Ints) -> "Models":
         """With nothing but NaN in the groups that have no fit."""
-        fitted = verdict == Verdict.FITTED
-        if not fitted.all():
-            fit = replace(
-                fit.only(fitted), log_likelihood=np.where(fitted, fit.log_likelihood, np.nan)
+        if any_of(verdict):
+            fitted = verdict == Verdict.FITTED
+            fit = fit.only(fitted)._replace(
+                log_likelihood=np.where(fitted, fit.log_likelihood, np.nan)
             )
             location = np.where(curves.groups.expand(fitted), curves.location, np.nan)
             form = np.where(fitted[:, np.newaxis], curves.form, np.nan)
@@ -121,8 +122,8 @@ class Models:
         value[:, 0] = np.nan
         if not (isinstance(self.curves, LogLinear) and self.curves.form.size):
             return WaldEstimate(value, se)
-        with_scale, own = np.split(self.fit.covariance[:, -1], [-1], axis=1)
-        variance = se**2 + 2 * value * with_scale / spread + value**2 * own
+        with_scale, own = self.fit.covariance[:, -1, :-1], self.fit.covariance[:, -1, -1:]
+        variance = se * se + value * (2 * with_scale / spread + value * own)
         scale = np.exp(self.curves.form)
         return WaldEstimate(value / scale, np.sqrt(variance) / scale)
 
@@ -190,5 +191,5 @@ class Forecast:
 
 def reparameterised(fit: Fit, parameters: Floats, jacobian: Floats) -> Fit:
     """The covariance follows by the delta method."""
-    covariance = jacobian @ fit.covariance @ jacobian.transpose(0, 2, 1)
-    return replace(fit, parameters=parameters, covariance=covariance)
+    covariance = jacobian @ fit.covariance @ jacobian.mT
+    return fit._replace(parameters=parameters, covariance=covariance)
