@@ -69,7 +69,7 @@ class Function(Generic[Own]):
     def endpoint(self) -> str:
         return ENDPOINT_PREFIX + self.name
 
-    @property
+    @cached_property
     def predictors(self) -> bool:
         """Whether it takes x1, x2, ... In `rules` and `needs` they count as PREDICTORS."""
         return PREDICTORS.name in self.arguments
@@ -78,6 +78,10 @@ class Function(Generic[Own]):
     def arguments(self) -> dict[str, Column[object] | Option[object]]:
         declared: tuple[Column[object] | Option[object], ...] = (*self.columns, *self.options)
         return {argument.name: argument for argument in declared}
+
+    @cached_property
+    def defaults(self) -> dict[str, object]:
+        return {option.name: option.default for option in self.options}
 
     @cached_property
     def outputs(self) -> dict[str, Output[Own]]:

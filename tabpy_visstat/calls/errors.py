@@ -78,8 +78,8 @@ def refuse_where(
     bad: "Bools", problem: str, remedy: str | Advice = "", argument: str | None = None
 ) -> None:
     """Refuse the call if any mark is bad; `{mark}` in the problem names the first."""
-    if bad.size and bad.flat[first := int(bad.argmax())]:
-        raise InputError(problem, first, remedy, argument)
+    if bad.size and bad.item(first := bad.argmax()):
+        raise InputError(problem, int(first), remedy, argument)
 
 
 def quoted(word: object) -> str:

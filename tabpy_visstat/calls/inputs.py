@@ -53,7 +53,8 @@ def column_names(
         named[argument] = match_name(f"column for {argument} called", name, table)
     for number, name in enumerate(by_name, max(numbered, default=0) + 1):
         named[f"x{number}"] = match_name("column for predictors called", name, table)
-    _refuse_summary_of_itself(function, named)
+    if len({*named.values()}) < len(named):
+        _refuse_summary_of_itself(function, named)
     return named
 
 
@@ -81,7 +82,9 @@ def numbered_fields(
 
     numbered = dict(arguments)
     for column in function.columns:
-        given = arguments.get(column.name) if column.crossable else None
+        if not column.crossable:
+            continue
+        given = arguments.get(column.name)
         if in_table and isinstance(given, str):
             given = [name.strip() for name in split_names([given], table)] if "," in given else None
         if not (isinstance(given, list | tuple) and given and all(map(is_field, given))):

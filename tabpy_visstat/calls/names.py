@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from tabpy_visstat.calls.arguments import Given
 from tabpy_visstat.calls.chart_outputs import chart_output
@@ -20,7 +20,7 @@ PREDICTOR = re.compile(r"x[1-9][0-9]{0,3}")
 
 
 def is_predictor(function: Function, name: str) -> bool:
-    return function.predictors and PREDICTOR.fullmatch(name) is not None
+    return name[:1] == "x" and function.predictors and PREDICTOR.fullmatch(name) is not None
 
 
 def declared(function: Function, name: str) -> Column[object] | Option[object] | None:
@@ -31,14 +31,16 @@ def declared(function: Function, name: str) -> Column[object] | Option[object] |
     return column if isinstance(column, Column) and column.crossable else None
 
 
-def crossed_names(name: str) -> list[str]:
-    return [name, *(f"{name}{at}" for at in range(2, MOST_CROSSED + 1))]
+@cache
+def crossed_names(name: str) -> tuple[str, ...]:
+    return name, *(f"{name}{at}" for at in range(2, MOST_CROSSED + 1))
 
 
 def refuse_unknown(function: Function, names: Iterable[str]) -> None:
     for name in names:
-        shared = name in ("output", "table", CHECK)
-        if not (shared or declared(function, name) or is_predictor(function, name)):
+        if name in function.arguments or name in ("output", "table", CHECK):
+            continue
+        if not (is_predictor(function, name) or declared(function, name)):
             predictors = ["x1", "x2"] if function.predictors else []
             known = [*function.arguments, *predictors, "output", "table"]
             raise InputError(unknown("argument", name, known))

@@ -76,6 +76,8 @@ class Notes:
         return _map_distinct(str.lstrip, text)
 
     def per_group(self) -> np.ndarray:
+        if not (self.of_marks or self.of_groups):
+            return np.array([""], object).repeat(self._groups.size)
         text = _joined(self.of_groups, self._groups.size)
         if self.of_marks:
             text = self._left_out_counts() + text

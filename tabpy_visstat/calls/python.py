@@ -6,6 +6,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from tabpy_visstat.calls.columns import Column
@@ -51,12 +52,16 @@ def as_frame(result: ResultTable, table: pd.DataFrame | None) -> pd.DataFrame:
     """Input columns keep their types, and the `rows` table keeps the input's index."""
     keys, index = {}, None
     if table is not None and result.keys:
-        given = {str(name): column.array for name, column in table.items()}
-        keys = {name: given[name][result.source] for name in result.keys}
+        given = {str(name): column for name, column in table.items()}
+        keys = {name: _own_array(given[name])[result.source] for name in result.keys}
         index = table.index if isinstance(result.source, slice) else None
     # Copied one by one, as pandas would take twice as long to gather them into one block.
     columns = {name: values.copy() for name, values in (keys | dict(result.results)).items()}
     return pd.DataFrame(columns, index=index, copy=False)
+
+
+def _own_array(column: pd.Series) -> Any:
+    return column.values if isinstance(column.dtype, np.dtype) else column.array
 
 
 def _signature(function: Function) -> inspect.Signature:

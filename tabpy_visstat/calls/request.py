@@ -92,16 +92,18 @@ def _refuse_positional(function: Function, count: int) -> None:
 
 def _read(function: Function, arguments: dict[str, Any], edge: Edge) -> Request:
     table = read_table(arguments.pop("table", {}))
-    refuse_slips(arguments.pop(CHECK, None), arguments)
+    if CHECK in arguments:
+        refuse_slips(arguments.pop(CHECK), arguments)
     asked = OUTPUT.read(arguments.pop("output", None))
     chosen = {
         option.name: value
         for option in function.options
-        if (value := _read_option(option, arguments.pop(option.name, None), table)) is not None
+        if option.name in arguments
+        and (value := _read_option(option, arguments.pop(option.name), table)) is not None
     }
     arguments = numbered_fields(function, arguments, table, edge is not Edge.VIEW)
     given = names.checked_names(function, [*arguments, *chosen])
-    values = {option.name: option.default for option in function.options} | chosen
+    values = function.defaults | chosen
     wanted: Output | Table
     named: dict[str, str] = {}
     if edge is Edge.VIEW:
@@ -129,15 +131,13 @@ def _read_columns(function: Function, raw: Mapping[str, Values]) -> dict[str, An
         if column.name in raw:
             own = [column.name]
             if column.crossable:
-                own = sorted(name for name in raw if names.declared(function, name) is column)
+                own = [name for name in names.crossed_names(column.name) if name in raw]
             parts: list[Any] = [column.kind.read(name, raw[name]) for name in own]
             values[column.name] = crossed(parts) if parts[1:] else parts[0]
     return values
 
 
 def _read_option(option: options.Option, given: object, table: Mapping[str, Values]) -> Any:
-    if given is None:
-        return None
     try:
         return option.read(given)
     except InputError:

@@ -1,11 +1,13 @@
 """Run a checked call and shape its results as marks or as a table."""
 
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis
+from tabpy_visstat.calls.arguments import Given
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.chart_outputs import FINDING
 from tabpy_visstat.calls.declaration import Function
@@ -17,7 +19,7 @@ from tabpy_visstat.calls.outputs import NOTE, Field, Output, Per, Rows, Table
 from tabpy_visstat.calls.request import Request, speaking_as
 from tabpy_visstat.calls.values.categories import as_label
 from tabpy_visstat.calls.values.raw import Values, as_array
-from tabpy_visstat.stats.core.arrays import Ints
+from tabpy_visstat.stats.core.arrays import Ints, all_of, any_of
 from tabpy_visstat.stats.core.groups import is_one_value
 
 Analyse = Callable[[], Analysis]
@@ -72,10 +74,10 @@ def _typed(values: np.ndarray, field: Field) -> np.ndarray:
     if field.type is float:
         values = np.asarray(values, float)
         infinite = np.isinf(values)
-        return np.where(infinite, np.nan, values) if np.count_nonzero(infinite) else values
-    null = ~np.isfinite(values)
-    if not np.count_nonzero(null):
+        return np.where(infinite, np.nan, values) if any_of(infinite) else values
+    if all_of(finite := np.isfinite(values)):
         return values.astype(field.type, copy=False)
+    null = ~finite
     typed = np.where(null, 0, values).astype(field.type).astype(object)
     typed[null] = None
     return typed
@@ -86,8 +88,7 @@ def _result_table(function: Function, call: Call, table: Table, analyse: Analyse
     keys = dict(call.table)
     if table.keys is not None:
         keys = {name: keys[name] for key in table.keys for name in call.names_of(key)}
-    taken = {name.casefold() for name in keys}
-    fields = {_free_name(f.name, taken): f for f in function.fields(table, call.given)}
+    fields = _named_fields(function, table, call.given, frozenset(keys))
     source: Ints | slice = slice(None)
     if call.size == 0 and function.columns:
         results = {name: _typed(np.empty(0), field) for name, field in fields.items()}
@@ -110,8 +111,16 @@ def _result_table(function: Function, call: Call, table: Table, analyse: Analyse
     return ResultTable(keys, source, fields, results)
 
 
-def _free_name(name: str, taken: set[str]) -> str:
+@lru_cache(maxsize=64)
+def _named_fields(
+    function: Function, table: Table, given: Given, keys: frozenset[str]
+) -> Mapping[str, Field]:
     """Tableau, Hyper and Excel take names that differ only in letter case for the same."""
+    taken = {name.casefold() for name in keys}
+    return {_free_name(field.name, taken): field for field in function.fields(table, given)}
+
+
+def _free_name(name: str, taken: set[str]) -> str:
     while name in taken:
         name = f"visstat_{name}"
     return name

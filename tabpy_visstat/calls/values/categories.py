@@ -12,7 +12,7 @@ import numpy as np
 
 from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.values.raw import Values, factorized, is_null
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
 from tabpy_visstat.stats.core.groups import Groups
 
 Label = str | bool | int | float
@@ -40,7 +40,7 @@ class Categories:
     def groups(self) -> Groups:
         """Null is a group of its own, after the others."""
         null = self.null
-        if not null.any():
+        if not any_of(null):
             return Groups(self.codes, len(self.labels))
         return Groups(np.where(null, len(self.labels), self.codes), len(self.labels) + 1)
 

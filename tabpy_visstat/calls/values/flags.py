@@ -22,7 +22,7 @@ def flags(name: str, values: Values, remedy: str | Advice = PASS_A_FLAG) -> Floa
         words = categories(name, values)
         result = words.lookup([WORDS.get(word.strip().lower(), -1) for word in words.names])
     refuse_where(
-        (result != 0) & (result != 1) & ~np.isnan(result),
+        np.abs(result * result - result) > 0,
         f"{name} must be true/false or 0/1, but {{mark}} holds another value.",
         remedy,
         name,

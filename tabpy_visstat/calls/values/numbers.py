@@ -31,10 +31,12 @@ def numbers(name: str, values: Values) -> Floats:
             result = np.fromiter(values, float, len(values))
         except (TypeError, ValueError, OverflowError):
             result = np.array([_number(name, value, at) for at, value in enumerate(values)])
-    refuse_where(
-        (result > LARGEST_NUMBER) | (result < -LARGEST_NUMBER),
-        f"{name} is infinite or beyond {LARGEST_NUMBER:g} at {{mark}}. Make that value null.",
-    )
+    # One quick pass clears a column with no nulls.
+    if not result.dot(result) <= LARGEST_NUMBER:
+        refuse_where(
+            (result > LARGEST_NUMBER) | (result < -LARGEST_NUMBER),
+            f"{name} is infinite or beyond {LARGEST_NUMBER:g} at {{mark}}. Make that value null.",
+        )
     return result
 
 

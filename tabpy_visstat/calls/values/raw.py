@@ -47,7 +47,7 @@ def as_values(given: object) -> Values | None:
     if not isinstance(given, (pd.Series, pd.Index, pd.api.extensions.ExtensionArray)):
         return None
     if isinstance(dtype := given.dtype, np.dtype):
-        return given.to_numpy()
+        return given.values if isinstance(given, pd.Series) else given.to_numpy()
     if isinstance(dtype, pd.CategoricalDtype):
         codes, distinct = given.factorize()
         return Coded(codes, np.asarray(distinct, object))

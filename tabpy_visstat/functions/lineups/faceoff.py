@@ -141,7 +141,7 @@ class Faceoff(TermModel):
 
 TERM_OUTPUTS: tuple[TermOutput[Faceoff], ...] = (
     coef_output("The term's effect on the log odds."),
-    *ratio_outputs("odds_ratio", "What the term multiplies the odds by.", lambda a: a.ratios),
+    *ratio_outputs("odds_ratio", "What the term multiplies the odds by.", Faceoff.own_ratios),
     *WALD_OUTPUTS,
 )
 

@@ -97,7 +97,7 @@ class Design:
         alone = [(at,) for at in range(len(call.predictors))]
         self.effects = list(self._effects([()] * intercept + alone + products))
         self.width = sum(effect.width for effect in self.effects)
-        self._refuse_too_large(np.count_nonzero(training))
+        self._refuse_too_large(int(np.count_nonzero(training)))
         if TERM in call:
             self.chosen_effect()
 

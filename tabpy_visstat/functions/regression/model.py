@@ -94,6 +94,9 @@ class TermModel(Analysis):
     def ratios(self) -> Ratios:
         return Ratios.of(self.coefs)
 
+    def own_ratios(self) -> Ratios:
+        return self.ratios
+
     @cached_property
     def lacks_errors(self) -> Bools:
         """The groups with a finite coefficient that has no standard error."""
@@ -155,14 +158,14 @@ class TermModel(Analysis):
         if any(any_of(each.extreme) for each in ratios):
             self.name_terms(
                 notes,
-                np.concatenate([each.extreme for each in ratios]).any(axis=0),
+                np.logical_or.reduce(np.concatenate([each.extreme for each in ratios])),
                 "The ratio of {}, or a limit, is too extreme: rescale or centre the predictors.",
             )
         for effect in design.effects:
             if effect.width > 1:
                 untested = ~np.isnan(coefficients.se) & np.isnan(self.factor_p)
                 notes.groups(
-                    untested[:, effect.columns].any(axis=1),
+                    np.logical_or.reduce(untested[:, effect.columns], axis=1),
                     f"The terms of {effect.name} cannot be tested together.",
                 )
         if TERM in self.call:

@@ -46,7 +46,7 @@ _RATIO = "What the term multiplies the odds (logistic) or the rate (poisson) by.
 TERM_OUTPUTS: tuple[TermOutput[Regression], ...] = (
     coef_output("The term's effect on the outcome, on its log odds, or on its log rate."),
     *WALD_OUTPUTS,
-    *ratio_outputs("ratio", _RATIO, lambda a: a.ratios, "ratio_", Regression.refuse_linear),
+    *ratio_outputs("ratio", _RATIO, Regression.own_ratios, "ratio_", Regression.refuse_linear),
 )
 
 # Synthetic: twelve orders.

@@ -48,7 +48,7 @@ OF_TERMS: tuple[TermOutput[CoxModels], ...] = (
     *ratio_outputs(
         "hazard_ratio",
         "The factor by which one unit of the term multiplies the rate.",
-        lambda a: a.ratios,
+        CoxModels.own_ratios,
     ),
     *WALD_OUTPUTS,
     term_output(

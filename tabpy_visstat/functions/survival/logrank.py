@@ -84,7 +84,7 @@ class LogRank(Analysis):
         return logrank_test(self.counts, self.call[METHOD])
 
     def for_all(self, value: float) -> Floats:
-        return np.full(self.groups.size, value)
+        return np.array([value], float).repeat(self.groups.size)
 
     @cached_property
     def _present(self) -> Ints:
@@ -138,7 +138,7 @@ class LogRank(Analysis):
         notes.left_out(self.call[GROUP].null, "a null group takes no part in the test")
         if STRATA in self.call:
             notes.left_out(self.call[STRATA].null, "strata is null")
-        every = np.ones(self.groups.size, bool)
+        every = np.arange(self.groups.size)
         if np.isnan(self.test.statistic):
             notes.groups(every, *self._why_no_test())
         elif self.baseline is None:

@@ -16,7 +16,7 @@ from tabpy_visstat.calls.values.flags import flags
 from tabpy_visstat.calls.values.raw import Values
 from tabpy_visstat.functions.core.training import in_training, trainable
 from tabpy_visstat.functions.core.trials import ALL_ROWS
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
 
 # What ATTR shows for several values, should Tableau send that in place of a null.
 SEVERAL = "*"
@@ -104,7 +104,7 @@ def read_status(call: Call, followed: Bools, still_open: Bools | None) -> Status
         text = "Censored at as_of in spite of its event, because its end is null or later."
         remarks[text] = still_open & (events > 0)
         events, is_open = events * ~still_open, still_open
-    if not (has_null := stated.null > 0).any():
+    if not any_of(has_null := stated.null > 0):
         return Status(events, count, {}, remarks, stated.other_statuses)
     if call[BLANK] is None:
         _refuse_two_readings(call, stated, has_null & followed & ~is_open & trainable(call))
@@ -167,7 +167,9 @@ def _one_status_each(call: Call) -> _Stated:
         others = _distinct(status, (is_event == 0) & in_training(call))
     null = np.isnan(is_event)
     if (count := call.get(COUNT)) is None:
-        return _Stated(EVENT.name, is_event, 1.0 - null, null.astype(float), others, remarks)
+        return _Stated(
+            EVENT.name, is_event, (~null).astype(float), null.astype(float), others, remarks
+        )
     return _Stated(EVENT.name, is_event * count, count * ~null, count * null, others, remarks)
 
 

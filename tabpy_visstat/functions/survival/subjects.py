@@ -1,6 +1,7 @@
 """The one reader of the survival functions' time and event arguments."""
 
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from tabpy_visstat.functions.survival.status import (
     EVENT_COUNT,
     read_status,
 )
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.survival.risk_sets import FollowUp
 from tabpy_visstat.stats.survival.timeline import TOLERANCE
@@ -79,14 +80,11 @@ class _LeftOut:
     reasons: dict[str, Bools] = field(default_factory=dict)
 
     def add(self, where: Bools, reason: str) -> None:
-        if where.any():
+        if any_of(where):
             self.reasons[reason] = where
 
     def kept(self, size: int) -> Bools:
-        kept = np.ones(size, bool)
-        for where in self.reasons.values():
-            kept &= ~where
-        return kept
+        return ~reduce(np.logical_or, self.reasons.values(), np.zeros(size, bool))
 
 
 def read_subjects(call: Call, time: Floats | None = None) -> Subjects:

@@ -150,7 +150,9 @@ class Fitted(NamedTuple):
     @classmethod
     def of(cls, call: Call, rows: Training, design: Design, clusters: Groups | None) -> "Fitted":
         mark, bounds, model = rows.mark, rows.bounds, call[MODEL]
-        bounds = bounds._replace(low=np.maximum(bounds.low, bounds.entry))
+        bounds = Bounds(
+            np.maximum(bounds.low, bounds.entry), bounds.high, bounds.count, bounds.entry
+        )
         # A subject who is censored at time 0 tells nothing.
         used = (bounds.last_known > 0) & ~rows.groups.broadcast(design.lacks_baseline)
         if not all_of(used):

@@ -14,7 +14,7 @@ def adjusted_p(p: Floats, families: Groups, method: str) -> Floats:
     """Each family is adjusted by itself. A null p-value is not counted as a comparison."""
     if method == "none":
         return p
-    tested = np.flatnonzero(~np.isnan(p))
+    tested = (~np.isnan(p)).nonzero()[0]
     families = families.take(tested)
     # Holm works up from the smallest p-value, and Benjamini-Hochberg down from the largest.
     order, _ = sorted_by_group(p[tested] if method == "holm" else -p[tested], families)

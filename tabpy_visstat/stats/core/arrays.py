@@ -10,7 +10,7 @@ Bools = NDArray[np.bool_]
 
 # On a short array, these take a quarter of the time of its methods `any` and `all`.
 def any_of(values: np.ndarray) -> bool:
-    return np.count_nonzero(values) > 0
+    return bool(np.count_nonzero(values))
 
 
 def all_of(values: np.ndarray) -> bool:

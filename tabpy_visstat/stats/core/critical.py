@@ -1,6 +1,7 @@
 """Two-sided critical values and p-values."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
@@ -11,6 +12,7 @@ from tabpy_visstat.stats.core.arrays import Floats
 FEW_GROUPS = 30
 
 
+@lru_cache(maxsize=16)
 def normal_critical(confidence: float) -> float:
     # Loading SciPy for this alone would take a quarter of a small command's time.
     return -NormalDist().inv_cdf((1 - confidence) / 2)

@@ -11,6 +11,7 @@ from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of
 
 # Up to this length, copying a value is quicker than making a view that repeats it.
 MOST_COPIED = 2000
+EVERY_ROW = slice(None)
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Groups:
 
     def take(self, rows: Bools | Ints | slice) -> "Groups":
         """The same groups, over some of the rows."""
+        if rows is EVERY_ROW:
+            return self
         return Groups(self.codes[rows], self.size)
 
     def crossed(self, other: "Groups") -> "Groups":
@@ -61,7 +64,7 @@ class Groups:
     @property
     def starts(self) -> Ints:
         """Where each group begins once the rows are in `order`."""
-        return np.cumsum(self.rows) - self.rows
+        return self.rows.cumsum() - self.rows
 
     @cached_property
     def first(self) -> Ints:
@@ -142,9 +145,9 @@ def is_one_value(values: np.ndarray) -> bool:
 
 def selection(keep: Bools) -> Bools | slice:
     """An index for the kept rows that copies nothing when all are kept."""
-    return slice(None) if all_of(keep) else keep
+    return EVERY_ROW if all_of(keep) else keep
 
 
 def indices(keep: Bools) -> Ints | slice:
     """As `selection`, but quicker to use many times."""
-    return slice(None) if all_of(keep) else keep.nonzero()[0]
+    return EVERY_ROW if all_of(keep) else keep.nonzero()[0]

@@ -23,15 +23,16 @@ class Runs:
     @classmethod
     def of_equal(cls, keys: np.ndarray) -> "Runs":
         """A run for each stretch of equal keys."""
-        edge = np.ones(keys.size + 1, bool)
+        edge = np.empty(keys.size + 1, bool)
+        edge[0] = edge[-1] = True
         np.not_equal(keys[1:], keys[:-1], out=edge[1:-1])
         return cls(edge.nonzero()[0])
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.bounds.size - 1
 
-    @property
+    @cached_property
     def first(self) -> Ints:
         return self.bounds[:-1]
 
@@ -116,5 +117,5 @@ class Runs:
 
 def numbered(sizes: Ints) -> tuple[Ints, Ints]:
     """For `sizes[i]` items of each i: that i, and the item's place among them."""
-    owner = np.repeat(np.arange(sizes.size), sizes)
-    return owner, np.arange(owner.size) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    owner = np.arange(sizes.size).repeat(sizes)
+    return owner, np.arange(owner.size) - (sizes.cumsum() - sizes).take(owner)

@@ -30,7 +30,13 @@ def independent_columns(products: Floats, size: Floats | None = None) -> Bools:
     largest = np.maximum.reduce(diagonal, axis=1, keepdims=True, initial=0)
     if size is not None:
         largest = np.maximum(largest, size[:, np.newaxis])
-    least = np.maximum(UNEXPLAINED_SHARE * diagonal, ROUNDING_SHARE * largest)
+    return unexplained(products, ROUNDING_SHARE * largest)
+
+
+def unexplained(products: Floats, floor: Floats | None = None) -> Bools:
+    """The same whatever the columns' units, unless what is left of each must pass a `floor`."""
+    least = UNEXPLAINED_SHARE * np.abs(products.diagonal(axis1=1, axis2=2))
+    least = least if floor is None else np.maximum(least, floor)
     return cholesky(products * _lowering(least.shape[1]), least)[1]
 
 
@@ -68,7 +74,7 @@ def cholesky(products: Floats, least: Floats) -> tuple[Floats, Bools]:
             return factor[:, :, np.newaxis], kept
     elif groups < MANY_GROUPS or size > SMALL_SIZE:
         with suppress(np.linalg.LinAlgError):
-            factor = np.linalg.cholesky(products)
+            factor = np.linalg.cholesky(products).astype(float, copy=False)
             if (kept := factor.diagonal(axis1=1, axis2=2) ** 2 > least).all():
                 return factor.transpose(1, 2, 0), kept
     products = np.ascontiguousarray(products.transpose(1, 2, 0))
@@ -101,9 +107,12 @@ def pairs(kept: Bools) -> Bools:
     return kept[:, :, np.newaxis] & kept[:, np.newaxis, :]
 
 
-def inverse(matrix: Floats, kept: Bools) -> Floats:
+def inverse(matrix: Floats, kept: Bools | None = None) -> Floats:
     """That of the kept rows and columns, which must be independent, with 0 for the others."""
-    return np.linalg.inv(restricted(matrix, kept)) * pairs(kept)
+    if kept is not None:
+        return inverse(restricted(matrix, kept)) * pairs(kept)
+    alone = solved_alone(matrix, identity(matrix.shape[1]))
+    return np.linalg.inv(matrix).astype(float, copy=False) if alone is None else alone
 
 
 def apply(matrix: Floats, vector: Floats) -> Floats:

@@ -1,7 +1,6 @@
 """Linear, logistic and Poisson likelihoods, which are sums over the rows."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,11 +79,13 @@ def row_sums(
     terms: Callable[[Floats, Floats], RowTerms], x: Matrix, outcome: Floats, size: Floats | None
 ) -> Likelihood:
     """A likelihood in which each row depends on the parameters only by its linear predictor."""
-    stack, constant = x.stack, cache(lambda: x.gram(size))
+    stack = x.stack
+    # The information of a linear model does not depend on the parameters.
+    constant = [x.gram(size)] if terms is _linear_terms else []
 
     def all_at_once(parameters: Floats) -> Derivatives:
         value, slope, bend = terms(x.times(parameters), outcome)
-        information = constant() if bend is None else x.gram(weighted(bend, size))
+        information = constant[0] if bend is None else x.gram(weighted(bend, size))
         return Derivatives(x.groups.dot(value, size), x.sums(weighted(slope, size)), information)
 
     if x.sparse:
@@ -101,7 +102,8 @@ def row_sums(
     def piece_by_piece(parameters: Floats) -> Derivatives:
         """This stays in the processor's cache, and takes less than half the time."""
         own = stack.of_sheets(parameters)[:, :, np.newaxis]
-        value, score, *information = stack.totals(of_piece, x.sheets, own, outcomes, sizes)
-        return Derivatives(value, score, information[0] if information else constant())
+        return Derivatives._make(
+            [*stack.totals(of_piece, x.sheets, own, outcomes, sizes), *constant]
+        )
 
     return piece_by_piece

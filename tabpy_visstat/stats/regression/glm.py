@@ -1,7 +1,7 @@
 """Linear, logistic and Poisson models for every group. They match R's lm, glm and vcovCL."""
 
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -21,7 +21,8 @@ from tabpy_visstat.stats.regression.wald import Coefficients
 EXACT_FIT = 1e-24
 
 
-class Sample(NamedTuple):
+@dataclass(frozen=True)
+class Sample:
     """Each entry stands for `count` rows, or for one. Their outcomes have this `mean`, and
     `squares` is the sum of their squared distances from it. The rest are those of each row."""
 
@@ -32,7 +33,8 @@ class Sample(NamedTuple):
     weight: Floats | None = None
 
     def take(self, rows: Bools | Ints | slice) -> "Sample":
-        return Sample._make([part if part is None else part[rows] for part in self])
+        optional = self.count, self.squares, self.exposure, self.weight
+        return Sample(self.mean[rows], *[part if part is None else part[rows] for part in optional])
 
     @property
     def mass(self) -> Floats | None:
@@ -50,7 +52,7 @@ class Glm:
     def __init__(self, family: Family, x: Matrix, sample: Sample, clusters: Groups | None) -> None:
         if sample.weight is not None:
             usual = means(sample.weight, x.groups, sample.count)
-            sample = sample._replace(weight=sample.weight / x.groups.broadcast(usual))
+            sample = replace(sample, weight=sample.weight / x.groups.broadcast(usual))
         self._family, self._sample, self._clusters = family, sample, clusters
         self._groups = x.groups
         self.is_robust = clusters is not None or sample.weight is not None
@@ -79,8 +81,8 @@ class Glm:
         return fit._replace(parameters=parameters)
 
     @cached_property
-    def terms(self) -> Ints:
-        return self._plain.kept.sum(axis=1)
+    def terms(self) -> Floats:
+        return np.add.reduce(self._plain.kept, axis=1, dtype=float)
 
     @cached_property
     def residual_df(self) -> Floats:

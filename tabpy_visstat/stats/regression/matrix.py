@@ -9,7 +9,7 @@ import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.batches import slices
-from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.groups import EVERY_ROW, Groups
 from tabpy_visstat.stats.regression.stacks import Stack, weighted
 
 MAPPED_VALUES = 2_000_000
@@ -50,7 +50,10 @@ class Matrix:
     @cached_property
     def extent(self) -> Floats:
         """For each column, a size that none of its values passes in any group."""
-        of_dense = np.maximum(self.dense.max(1, initial=0), -self.dense.min(1, initial=0))
+        of_dense = np.maximum(
+            np.maximum.reduce(self.dense, 1, initial=0),
+            -np.minimum.reduce(self.dense, 1, initial=0),
+        )
         if not self.sparse:
             return of_dense
         extent = np.full(self.width, max(np.abs(part.value).max(initial=0) for part in self.sparse))
@@ -77,7 +80,7 @@ class Matrix:
         return Matrix(dense, self.groups, self.sparse, positions, self.width + 1, self.stack)
 
     def take(self, rows: Bools | Ints | slice, groups: Groups | None = None) -> "Matrix":
-        if isinstance(rows, slice) and rows == slice(None) and groups is None:
+        if rows is EVERY_ROW and groups is None:
             return self
         sparse = tuple(Sparse(part.column[rows], part.value[rows]) for part in self.sparse)
         if isinstance(rows, slice) or rows.dtype == bool:

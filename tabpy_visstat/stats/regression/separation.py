@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
-from tabpy_visstat.stats.regression.collinearity import apply, cholesky, identity, solved_alone
+from tabpy_visstat.stats.regression.collinearity import apply, cholesky, inverse
 from tabpy_visstat.stats.regression.fit import UNDETERMINED_SHARE
 
 # If a search was still crawling when it stopped, a direction runs to infinity where less than
@@ -45,10 +45,9 @@ def limit(information: Floats, reference: Floats, step: Floats, crawling: Bools)
     _, sound = cholesky(information - FADED_SHARE * reference, np.zeros(reference.shape[:2]))
     separated, escape = np.zeros(len(reference), bool), np.zeros(reference.shape)
     if all_of(sound):
-        inverse = solved_alone(information, identity(sound.shape[1]))
-        return Limit(np.linalg.inv(information) if inverse is None else inverse, separated, escape)
+        return Limit(inverse(information), separated, escape)
     doubted, covariance = ~sound.all(axis=1), np.empty(reference.shape)
-    covariance[~doubted] = np.linalg.inv(information[~doubted])
+    covariance[~doubted] = inverse(information[~doubted])
     directions, share = shares(information[doubted], reference[doubted])
     largest = reference[doubted].diagonal(axis1=1, axis2=2).max(axis=1, keepdims=True)
     rounding = np.finfo(float).eps * largest * (directions * directions).sum(axis=1)

@@ -11,12 +11,14 @@ from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import numbered
 
 # This many values stay in the processor's cache from one pass over them to the next.
-CACHED_VALUES = 65_536
+CACHED_VALUES = 100_000
 # Pieces are sized for at least this many columns, as work on them makes several more.
 FEWEST_COLUMNS = 6
 LONGEST_SHEET = 4096
 FEW_COLUMNS = 12
 SHORTEST_PIECE = 1024
+SHORT_SHEET = 3000
+_ONES = np.ones(CACHED_VALUES // FEWEST_COLUMNS)
 
 
 class Stack:
@@ -122,11 +124,20 @@ def weighted(values: Floats, weight: Floats | None) -> Floats:
 
 
 def summed(sheets: Floats, weight: Floats | None) -> Floats:
-    return np.add.reduce(sheets, axis=2) if weight is None else np.vecdot(sheets, weight)
+    """Of a piece. A product with ones takes half the time of a plain sum."""
+    return np.vecdot(sheets, _ONES[: sheets.shape[2]] if weight is None else weight)
 
 
 def gram(sheets: Floats, weight: Floats | None) -> Floats:
-    """Each sheet's X'WX. BLAS is slow at products of long, thin matrices, so those go by pairs."""
-    if len(sheets) > 1 or sheets.shape[1] > FEW_COLUMNS:
+    """Each sheet's X'WX. BLAS is slow at products of long, thin matrices, so those go in parts."""
+    count, width, length = sheets.shape
+    if count > 1 or width > FEW_COLUMNS:
         return weighted(sheets, weight) @ sheets.mT
-    return np.vecdot(weighted(sheets, weight)[:, :, np.newaxis], sheets)
+    if length <= SHORT_SHEET:
+        return np.vecdot(weighted(sheets, weight)[:, :, np.newaxis], sheets)
+    columns, total = sheets[0], np.empty((width, width))
+    for at, column in enumerate(columns):
+        total[at, : at + 1] = total[: at + 1, at] = (
+            columns[: at + 1] @ weighted(column, weight).ravel()
+        )
+    return total[np.newaxis]

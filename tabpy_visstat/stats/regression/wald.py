@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
 from tabpy_visstat.stats.core.critical import normal_critical, t_critical, t_p_value
+from tabpy_visstat.stats.core.groups import indices
 from tabpy_visstat.stats.core.moments import positive
-from tabpy_visstat.stats.regression.collinearity import independent_columns, restricted
+from tabpy_visstat.stats.regression.collinearity import apply, inverse, restricted, unexplained
 
 
 @dataclass(frozen=True)
@@ -60,25 +61,28 @@ class Coefficients:
     def joint_p(self, chosen: Bools) -> Floats:
         """Each group's test that all of the chosen columns that it kept have coefficients of 0."""
         chosen = chosen & self.kept
-        used = np.flatnonzero(chosen.any(axis=0))
-        values, variance = self.value[:, used], self.covariance[:, used[:, np.newaxis], used]
+        used = indices(np.logical_or.reduce(chosen))
+        values, variance = self.value[:, used], self.covariance[:, used][:, :, used]
         if self.df is None:
             return chi_squared_p(values, variance, chosen[:, used])
-        count = positive(chosen.sum(axis=1))
+        count = positive(np.add.reduce(chosen, 1, float))
         ratio = quadratic_form(values, variance, chosen[:, used]) / count
         return scipy.special.fdtrc(count, self.df, ratio)
 
 
 def quadratic_form(values: Floats, variance: Floats, chosen: Bools) -> Floats:
     """v' V^-1 v over the chosen columns. NaN if there is none, or their variance is singular."""
-    se = np.where(chosen, np.sqrt(positive(variance.diagonal(axis1=1, axis2=2))), 1)
-    correlation = restricted(variance / se[:, :, np.newaxis] / se[:, np.newaxis, :], chosen)
-    sound = chosen.any(axis=1) & independent_columns(correlation).all(axis=1)
-    z = np.where(chosen, values / se, 0)
-    correlation = restricted(correlation, chosen & np.reshape(sound, (-1, 1)))
-    solved = np.linalg.solve(correlation, z[:, :, np.newaxis])
-    return np.where(sound, (z * solved[:, :, 0]).sum(axis=1), np.nan)
+    if not all_of(chosen):
+        values, variance = np.where(chosen, values, 0), restricted(variance, chosen)
+    sound = np.logical_or.reduce(chosen, 1) & np.logical_and.reduce(unexplained(variance), 1)
+    if not all_of(sound):
+        variance = restricted(variance, chosen & sound[:, np.newaxis])
+    form = np.vecdot(values, apply(inverse(variance), values))
+    form[~sound] = np.nan
+    return form
 
 
 def chi_squared_p(values: Floats, variance: Floats, chosen: Bools) -> Floats:
-    return scipy.special.chdtrc(chosen.sum(axis=1), quadratic_form(values, variance, chosen))
+    return scipy.special.chdtrc(
+        np.add.reduce(chosen, 1, float), quadratic_form(values, variance, chosen)
+    )

@@ -298,7 +298,8 @@ class CoxModel:
         if self._origins is None:
             return self.point.at_risk
         linear = self._origins.times(self.fit.parameters[:, self.z.positions])
-        return self.point.at_risk * np.exp(linear[self.likelihood.first])
+        shift = linear[self.likelihood.first] * (self.likelihood.weight > 0)
+        return self.point.at_risk * np.exp(shift)
 
     def means(self) -> Iterator[Floats]:
         """For each term, the mean of the centred rows at each node."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints, any_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
 from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
@@ -39,50 +39,68 @@ class Block(NamedTuple):
     goes_on: bool
     """Whether its last stratum continues in the next block."""
     stack: Stack
+    ties: tuple[slice, Ints, Stack]
+    """Which of the ties are in it, their places among its cells, and their groups."""
 
 
 class Blends(NamedTuple):
-    """Efron's nodes. Each blends the risk sets of its `own` cell and the next."""
+    """Efron's nodes. Each blends the risk sets of its `own` cell, which is `tied`, and the next."""
 
+    tied: Ints
     own: Groups
-    pair: Ints
+    """Numbered as in `tied`."""
+    pair: Groups
+    """Each node's own cell, and then each one's next."""
     shares: Floats
-    """Of the `pair` of cells. The second is 0 where nobody outlives the tie."""
+    """Of those two cells. The second is 0 where nobody outlives the tie."""
     overlap: Floats
     """With a and b the sums from those cells, ((1 - f)a + fb)^2 is (1 - f)a^2 + fb^2 less
     f(1 - f)(a - b)^2. This is the factor of that last square."""
     share: Floats
     """Of its tie's events."""
+    idle: Ints
+    """The cells that these nodes stand in for."""
+
+    @property
+    def cell(self) -> Ints:
+        return self.pair.codes[: self.share.size]
 
 
 class PartialLikelihood:
-    """`z` has a row for each of the changes. The nodes are the `blends`, or else the cells."""
+    """`z` has a row for each of the changes. The nodes are the cells, and then any `blends`."""
 
     def __init__(self, changes: Changes, z: Matrix, efron: bool) -> None:
         self.changes, self.z = changes, z
         self.observed = changes.mass * changes.failed
         self.cells = Runs.of_equal(changes.moment >> 1)
         events = _tally(self.cells, changes.subjects * changes.failed)
-        if has_ties := efron and any_of(events > 1):
-            self.cells = Runs.of_equal(changes.moment | self.cells.expand(events <= 1))
+        if has_ties := efron and any_of(tied := events > 1):
+            self.cells = Runs.of_equal(changes.moment | ~tied.take(self.cells.groups.codes))
         self.first = self.cells.first
-        """For each node, its first change, which fails."""
+        """For each node, its first change, which fails unless the node is idle."""
         self.strata = Runs.of_equal(changes.strata.codes[self.first])
-        self.blends = self._blends(events) if has_ties else None
+        self.blends = self._blends(events, tied) if has_ties else None
         if self.blends:
-            self.first = self.first[self.blends.own.codes]
+            self.first = np.concatenate([self.first, self.first[self.blends.cell]])
         self.weight = self.of_events(self.observed)
         self.node_groups = changes.groups.take(self.first)
         self._observed_sums = z.sums(self.observed)
 
-    def _blends(self, events: Floats) -> Blends:
-        tie, fraction, share = efron_nodes(events)
-        own = self.changes.failed[self.first].nonzero()[0][tie]
-        later = np.arange(1, self.cells.size + 1)
-        later[self.strata.last] -= 1
-        pair, rest = np.array([own, later[own]]), 1 - fraction
-        shares = np.array([rest, fraction * (pair[1] > own)])
-        return Blends(Groups(own, self.cells.size), pair, shares, fraction * rest, share)
+    def _blends(self, events: Floats, is_tied: Bools) -> Blends:
+        tie, fraction, share = efron_nodes(events[is_tied])
+        failing = self.changes.failed[self.first]
+        tied = failing.nonzero()[0][is_tied]
+        outlived = self.strata.bounds[self.strata.bounds.searchsorted(tied, "right")] > tied + 1
+        cell, outlived, rest = tied[tie], outlived[tie], 1 - fraction
+        return Blends(
+            tied,
+            Groups(tie, tied.size),
+            Groups(np.concatenate([cell, cell + outlived]), self.cells.size),
+            np.array([rest, fraction * outlived]),
+            fraction * rest,
+            share,
+            np.concatenate([tied, (~failing).nonzero()[0]]),
+        )
 
     def __call__(self, parameters: Floats) -> Derivatives:
         point = Point(self, parameters)
@@ -95,23 +113,26 @@ class PartialLikelihood:
     def of_events(self, per_change: Floats) -> Floats:
         """Each node's share of a value that is 0 but for those who fail."""
         sums = _tally(self.cells, per_change)
-        return sums[self.blends.own.codes] * self.blends.share if self.blends else sums
+        if blends := self.blends:
+            sums = np.concatenate([sums, sums[blends.cell] * blends.share])
+            sums[blends.idle] = 0
+        return sums
 
     def at_nodes(self, per_change: Floats) -> Floats:
-        """The sum over those at risk."""
+        """The sum over those at risk, or a harmless 1 at an idle node."""
         sums = self.strata.sum_from_each(_tally(self.cells, per_change))
         if blends := self.blends:
-            parts = sums.take(blends.pair)
+            parts = sums.take(blends.pair.codes).reshape(2, -1)
             parts *= blends.shares
-            return parts[0] + parts[1]
+            sums[blends.idle] = 1
+            return np.concatenate([sums, parts[0] + parts[1]])
         return sums
 
     def to_cells(self, per_node: Floats) -> Floats:
         """Shares a value among the cells as `at_nodes` blends them."""
         if blends := self.blends:
-            return np.bincount(
-                blends.pair.ravel(), (blends.shares * per_node).ravel(), blends.own.size
-            )
+            plain, blended = per_node[: self.cells.size], per_node[self.cells.size :]
+            return plain + blends.pair.sum((blends.shares * blended).ravel())
         return per_node
 
     def while_at_risk(self, per_node: Floats) -> Floats:
@@ -120,20 +141,28 @@ class PartialLikelihood:
 
     def observed_at(self, per_node: Floats) -> Floats:
         """Each change's weight of events, times the mean of a value over the nodes of its time."""
-        per_cell = self.blends.own.dot(per_node, self.blends.share) if self.blends else per_node
-        return self.observed * per_cell.take(self.cells.groups.codes)
+        if blends := self.blends:
+            blended = blends.own.dot(per_node[self.cells.size :], blends.share)
+            per_node = per_node[: self.cells.size].copy()
+            per_node[blends.tied] = blended
+        return self.observed * per_node.take(self.cells.groups.codes)
 
     @cached_property
     def blocks(self) -> list[Block]:
         """From the last cells to the first."""
         groups, every = self.changes.groups.take(self.cells.first), slice(None)
+        tied = self.blends.tied if self.blends else self.first[:0]
         most = max(BLOCK_VALUES // (self.z.width + 1), FEWEST_BLOCK_CELLS)
         if 0 < self.cells.size <= most:
-            return [Block(every, every, every, self.cells, self.strata, False, Stack(groups))]
+            ties = every, tied, Stack(groups.take(tied))
+            return [Block(every, every, every, self.cells, self.strata, False, Stack(groups), ties)]
         blocks = []
         for cells in slices(self.cells.size, most):
             first, last = groups.codes[cells.start], groups.codes[cells.stop - 1]
+            own = Groups(groups.codes[cells] - first, last - first + 1)
             start, stop = self.cells.bounds[cells.start], self.cells.bounds[cells.stop]
+            some = slice(*tied.searchsorted([cells.start, cells.stop]))
+            places = tied[some] - cells.start
             block = Block(
                 cells,
                 slice(first, last + 1),
@@ -141,7 +170,8 @@ class PartialLikelihood:
                 self.cells.within(start, stop),
                 self.strata.within(cells.start, cells.stop),
                 self.strata.bounds[self.strata.bounds.searchsorted(cells.stop)] > cells.stop,
-                Stack(Groups(groups.codes[cells] - first, last - first + 1)),
+                Stack(own),
+                (some, places, Stack(own.take(places))),
             )
             blocks.append(block)
         return blocks[::-1]
@@ -172,12 +202,15 @@ class Point:
             totals.append(likelihood.z.gram(expected))
             of_risk_sets.append(likelihood.to_cells(per_node))
             if blends:
-                of_ties.append(blends.own.dot(per_node, blends.overlap))
-        carried = None
+                of_ties.append(blends.own.dot(per_node[likelihood.cells.size :], blends.overlap))
+        carried = np.zeros(0)
         for block in likelihood.blocks:
             sums, stack = _cell_sums(likelihood.z, self.risk, block), block.stack
-            for total, weight in zip(totals, of_ties, strict=False):
-                total[block.groups] += stack.gram(stack.spread(sums), weight[block.cells])
+            if blends:
+                ties, own, of_tied = block.ties
+                failing = of_tied.spread(sums.take(own, axis=1))
+                for total, weight in zip(totals, of_ties, strict=False):
+                    total[block.groups] += of_tied.gram(failing, weight[ties])
             if block.goes_on:
                 sums[:, -1] += carried
             at_risk = stack.spread(block.strata.sum_from_each(sums, out=sums))

@@ -45,7 +45,7 @@ def efron_nodes(tied: Floats) -> Nodes:
     tie = np.concatenate([tie, of_panel.repeat(PANEL_NODES)])
     remaining = np.concatenate([place + 1, (low[:, np.newaxis] + offsets).ravel()])
     weight = np.concatenate([np.ones(place.size), weights.ravel()])
-    return Nodes(tie, 1 - remaining / tied[tie], weight / tied[tie])
+    return Nodes(tie, 1 - remaining.astype(float) / tied[tie], weight / tied[tie])
 
 
 def _layout(tied: Floats) -> tuple[Ints, Ints]:

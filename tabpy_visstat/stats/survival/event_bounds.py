@@ -1,13 +1,14 @@
 """What is known of each event time: that it lies between two bounds."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 
 
-class Bounds(NamedTuple):
+@dataclass(frozen=True)
+class Bounds:
     """`count` events in (low, high], or exactly at both if equal. Open sides are infinite.
 
     The subjects are known only because they had no event up to `entry`, which is 0 for most.

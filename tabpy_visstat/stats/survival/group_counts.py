@@ -85,7 +85,7 @@ class GroupCounts:
 
     @cached_property
     def pooled(self) -> Pooled:
-        at_risk, events = np.maximum(self.at_risk.sum(axis=0), 1), self.events.sum(axis=0)
+        at_risk, events = np.maximum(np.add.reduce(self.at_risk), 1), np.add.reduce(self.events)
         return Pooled(at_risk, events, events / at_risk)
 
 

@@ -10,10 +10,12 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.arrays import Floats, Ints, all_of
 from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
+from tabpy_visstat.stats.regression.collinearity import inverse, unexplained
+from tabpy_visstat.stats.regression.stacks import gram, weighted
 from tabpy_visstat.stats.survival.group_counts import GroupCounts, just_before
 from tabpy_visstat.stats.survival.risk_sets import RiskSets
 
@@ -26,8 +28,8 @@ MOST_GROUPS_FOR_A_MATRIX = 12
 CELLS_AT_ONCE = 50_000
 
 # From the numbers at risk, the hazard, and the steps of each stratum.
-WEIGHTS: dict[str, Callable[[Floats, Floats, Runs], Floats | float]] = {
-    "logrank": lambda at_risk, hazard, runs: 1.0,
+WEIGHTS: dict[str, Callable[[Floats, Floats, Runs], Floats | None]] = {
+    "logrank": lambda at_risk, hazard, runs: None,
     "peto": lambda at_risk, hazard, runs: just_before(runs.accumulate(np.multiply, 1 - hazard), 1),
     "wilcoxon": lambda at_risk, hazard, runs: at_risk,
     "tarone-ware": lambda at_risk, hazard, runs: np.sqrt(at_risk),
@@ -49,15 +51,15 @@ def expected_events(counts: GroupCounts) -> Floats:
     """Each group's share of the events, had all the same hazard."""
     if counts.groups.size > MOST_GROUPS_FOR_A_MATRIX:
         return counts.groups.sum(counts.sets.sum_over_steps(counts.sets.hazard))
-    return counts.at_risk @ counts.pooled.hazard
+    return counts.at_risk.dot(counts.pooled.hazard)
 
 
-def _variance(at_risk: Floats, events: Floats, hazard: Floats, weight: Floats | float) -> Floats:
+def _variance(at_risk: Floats, events: Floats, hazard: Floats, weight: Floats | None) -> Floats:
     """The hypergeometric variance of a step, per subject at risk."""
     variance = at_risk - events
     variance *= hazard
     variance /= np.maximum(at_risk - 1, 1)
-    return variance * weight**2 if np.ndim(weight) else variance
+    return variance if weight is None else variance * weight**2
 
 
 def pair_statistics(counts: GroupCounts, first: Ints, second: Ints, method: str) -> Floats:
@@ -71,11 +73,11 @@ def pair_statistics(counts: GroupCounts, first: Ints, second: Ints, method: str)
         hazard = events / at_risk
         weight = WEIGHTS[method](at_risk, hazard, counts.runs)
         observed -= own * hazard
-        observed *= weight
         own *= other
         own /= at_risk
         variance = np.vecdot(_variance(at_risk, events, hazard, weight), own)
-        statistics[part] = np.where(variance > 0, observed.sum(axis=1) ** 2 / variance, np.nan)
+        variance[variance <= 0] = np.nan
+        statistics[part] = np.square(np.add.reduce(weighted(observed, weight), 1)) / variance
     return statistics
 
 
@@ -84,17 +86,24 @@ def logrank_test(counts: GroupCounts, method: str) -> ChiSquared:
         return _without_a_matrix(counts.sets, counts.groups, method)
     at_risk, events, hazard = counts.pooled
     weight = WEIGHTS[method](at_risk, hazard, counts.runs)
-    score = counts.events @ np.full(hazard.size, weight) - counts.at_risk @ (weight * hazard)
+    score = np.add.reduce(weighted(counts.events, weight), 1) - counts.at_risk.dot(
+        weighted(hazard, weight)
+    )
     per_pair = _variance(at_risk, events, hazard, weight) / at_risk
-    covariance = (counts.at_risk * -per_pair) @ counts.at_risk.T
+    covariance = gram(counts.at_risk[np.newaxis], -per_pair)[0]
     diagonal = covariance.ravel()[:: score.size + 1]
     diagonal[:] = 0
-    diagonal -= covariance.sum(axis=1)
-    return chi_squared(score, covariance)
+    diagonal -= np.add.reduce(covariance, 1)
+    # The scores add up to 0, so the last says nothing more.
+    return chi_squared(score[:-1], covariance[:-1, :-1])
 
 
 def chi_squared(score: Floats, covariance: Floats) -> ChiSquared:
     """The degrees of freedom are the rank of the covariance."""
+    if score.size and all_of(unexplained(covariance[np.newaxis])):
+        return ChiSquared(
+            float(score.dot(inverse(covariance[np.newaxis])[0]).dot(score)), score.size
+        )
     varies = covariance.diagonal() > 0
     scale = covariance.diagonal()[varies] ** -0.5
     values, vectors = np.linalg.eigh(covariance[varies][:, varies] * scale * scale[:, np.newaxis])
@@ -107,7 +116,7 @@ def chi_squared(score: Floats, covariance: Floats) -> ChiSquared:
 
 def _without_a_matrix(sets: RiskSets, groups: Groups, method: str) -> ChiSquared:
     at_risk = sets.at_risk
-    weight = np.ones(at_risk.size) * WEIGHTS[method](at_risk, sets.hazard, sets.line.runs)
+    weight = weighted(np.ones(at_risk.size), WEIGHTS[method](at_risk, sets.hazard, sets.line.runs))
     score = groups.sum(
         sets.rows.events * weight.take(sets.exit_step) - sets.sum_over_steps(weight * sets.hazard)
     )

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
-from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.groups import EVERY_ROW, Groups
 from tabpy_visstat.stats.survival.timeline import Timeline, follow_up_steps
 
 
@@ -20,6 +20,8 @@ class FollowUp:
     entry: Floats | None = None
 
     def take(self, rows: Bools | Ints | slice) -> "FollowUp":
+        if rows is EVERY_ROW:
+            return self
         count, entry = (None if part is None else part[rows] for part in (self.count, self.entry))
         return FollowUp(self.time[rows], self.events[rows], count, entry)
 

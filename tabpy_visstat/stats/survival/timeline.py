@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.core.sorting import sorted_by_group
@@ -75,13 +75,13 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
     """Whole numbers in a modest range, such as days, need no sorting and have no near-ties."""
     if not (times.size and times[0].is_integer() and times[-1].is_integer()):
         return None
-    origin, highest = times.min() - 1, times.max()
+    origin, highest = np.minimum.reduce(times).item() - 1, np.maximum.reduce(times).item()
     width = int(highest - origin) + 1
     most_cells = min(MOST_CELLS_PER_ROW * times.size + 4096, MOST_CELLS)
     if width * groups.size > most_cells or max(highest, -origin) * TOLERANCE >= 1:
         return None
     cell = times.astype(np.intp)
-    if (cell != times).any():
+    if any_of(cell != times):
         return None
     cell -= int(origin)
     if groups.size > 1:
@@ -90,7 +90,7 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
     occurs[cell] = True
     occurs[::width] = True
     cells = occurs.nonzero()[0]
-    runs = Runs(np.searchsorted(cells, np.arange(0, occurs.size, width)))
+    runs = Runs(cells.searchsorted(np.arange(0, occurs.size, width)))
     time = (cells[:-1] - runs.expand(cells[runs.first])) + origin
     time[runs.first] = -np.inf
     return Timeline(time, runs), _ranks(cell, occurs, cells)
@@ -112,29 +112,25 @@ def _ranks(cell: Ints, occurs: Bools, cells: Ints) -> Ints:
 
 
 def _by_sorting(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:
-    order, ordered = sorted_by_group(times, groups)
-    rows = groups.rows
-    present = rows.nonzero()[0]
-    stretches = Runs(np.concatenate([[0], rows[present].cumsum()]))
-    gap = np.empty(times.size)
+    """The origins are sorted along with the times."""
+    codes = np.concatenate([groups.codes, np.arange(groups.size)])
+    padded = np.empty(codes.size)
+    padded[: times.size], padded[times.size :] = times, -np.inf
+    order, ordered = sorted_by_group(padded, Groups(codes, groups.size))
+    stretches = Runs(np.concatenate([[0], groups.rows + 1]).cumsum())
+    gap, ordered[stretches.first] = padded, 0
     np.subtract(ordered[1:], ordered[:-1], out=gap[1:])
-    gap[stretches.first] = np.inf
+    gap[stretches.first], gap[stretches.first[groups.rows > 0] + 1] = 0, np.inf
     distinct = gap > 0
     tolerance = _tolerance(
-        stretches.sum(np.abs(ordered) * distinct),
-        np.add.reduceat(distinct, stretches.first, dtype=np.intp),
+        stretches.sum(np.abs(ordered) * distinct), np.add.reduceat(distinct, stretches.first)
     )
     new = gap > (tolerance if groups.size == 1 else stretches.expand(tolerance))
-    position = new.astype(np.intp).cumsum()
-    steps = np.zeros(groups.size + 1, np.intp)
-    steps[present + 1] = position[stretches.last]
-    runs = Runs(np.maximum.accumulate(steps) + np.arange(groups.size + 1))
-    if groups.size > 1:
-        position += stretches.expand(present)
-    real = np.ones(runs.bounds[-1], bool)
-    real[runs.first] = False
-    time = np.full(real.size, -np.inf)
-    time[real] = ordered[new]
-    step = np.empty(times.size, np.intp)
-    step[order] = position
-    return Timeline(time, runs), step
+    new[stretches.first], ordered[stretches.first] = True, -np.inf
+    starts = new.nonzero()[0]
+    new[0] = False
+    step = np.empty(order.size, np.intp)
+    step[order] = new.astype(np.intp).cumsum()
+    return Timeline(ordered[starts], Runs(starts.searchsorted(stretches.bounds))), step[
+        : times.size
+    ]

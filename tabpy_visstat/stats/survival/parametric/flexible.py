@@ -160,7 +160,7 @@ def _searched(likelihood: _Likelihood, start: Floats, kept: Bools) -> Floats:
     sample, groups = likelihood.sample, likelihood.sample.x.groups
     most = min(MOST_ROWS_FOR_LIFELINES, MOST_VALUES_FOR_LIFELINES // sample.x.width)
     every = -(-groups.codes.size // most)
-    weighted, found = sample.bounds._replace(count=sample.total), start.copy()
+    weighted, found = replace(sample.bounds, count=sample.total), start.copy()
     for group, own in enumerate(groups.members()):
         if not np.isnan(start[group]).any():
             rows = own[::every]

@@ -97,7 +97,7 @@ class _Intervals:
     start. A difference of two survivals would lose a subject who is far out in a tail."""
 
     def __init__(self, family: Family, x: Matrix, rows: Ints | slice, bounds: Bounds) -> None:
-        low, self._high, self._count, _ = bounds.take(rows)
+        low, self._high, self._count = bounds.low[rows], bounds.high[rows], bounds.count[rows]
         self.rows, self._family, self._x = rows, family, x.take(rows)
         self._from_zero = low == -np.inf
         self._low = np.where(self._from_zero, 0, low)
