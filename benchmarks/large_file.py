@@ -1,5 +1,6 @@
 """`visstat run` on a 200 MB CSV file, against pyarrow reading it and writing the same result."""
 
+import compileall
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -13,16 +14,18 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.feather
 
+import tabpy_visstat
 from benchmarks.timing import Ratio
 
 ROWS = 3_000_000
-RUNS = 3
+RUNS = 5
 REQUIRED, AIM = 1 / 1.5, 1 / 1.1
 WORK = {
     "zscore, every row": "zscore value=Spend",
     "zscore by group, every row": "zscore value=Spend group=Region",
     "km by group, every row": "km time=Days event=Churned group=Plan",
     "km by group, the curves": "km time=Days event=Churned group=Plan output=curve",
+    "mean_ci by group, the groups": "mean_ci value=Spend group=Region output=groups",
 }
 # It computes nothing: it is handed the result columns.
 PYARROW = """
@@ -65,24 +68,29 @@ def memory(scratch: Path) -> Iterator[Ratio]:
 @cache
 def _costs(scratch: Path) -> dict[str, tuple[Cost, Cost]]:
     source, out, results = (scratch / name for name in ("in.csv", "out.csv", "results.arrow"))
+    # As pip does at installation, and has done for pyarrow.
+    compileall.compile_dir(Path(tabpy_visstat.__file__).parent, quiet=1)
     customers = _customers()
     pyarrow.csv.write_csv(customers, source, pyarrow.csv.WriteOptions(quoting_style="none"))
     costs = {}
     for work, words in WORK.items():
         function, *arguments = words.split()
-        ours = _cost(["-m", "tabpy_visstat", "run", function, source, *arguments, "-o", out])
+        ours = ["-m", "tabpy_visstat", "run", function, f"{source}", *arguments, "-o", f"{out}"]
+        _cost(ours)
         written = pyarrow.csv.read_csv(out)
         if written.num_rows == ROWS:
             written = written.drop_columns(customers.column_names)
         pyarrow.feather.write_feather(written, results, "uncompressed")
-        costs[work] = ours, _cost(["-c", PYARROW, source, results, out])
+        # In turns, so that a busy spell slows both.
+        runs = [(_cost(ours), _cost(["-c", PYARROW, source, results, out])) for _ in range(RUNS)]
+        ours_median, their_median = np.median(runs, axis=0)
+        costs[work] = Cost(*ours_median), Cost(*their_median)
     return costs
 
 
 def _cost(words: Sequence[str | Path]) -> Cost:
-    command = [sys.executable, "-c", METER, sys.executable, *words]
-    runs = [subprocess.check_output(command).split() for _ in range(RUNS)]
-    return Cost(*np.median(np.array(runs, float), axis=0))
+    printed = subprocess.check_output([sys.executable, "-c", METER, sys.executable, *words])
+    return Cost(*map(float, printed.split()))
 
 
 def _customers() -> pa.Table:

@@ -1,7 +1,7 @@
 """The libraries that only some commands need, and the line that installs them."""
 
 import sys
-from importlib import metadata, util
+from importlib import util
 from pathlib import Path
 
 from tabpy_visstat.calls.errors import InputError
@@ -22,6 +22,8 @@ def require(module: str, purpose: str) -> None:
 
 
 def _install_line(extra: str) -> str:
+    from importlib import metadata
+
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     copies = metadata.distributions(name=PROJECT)
     installers = {(copy.read_text("INSTALLER") or "").strip() for copy in copies} - {""}

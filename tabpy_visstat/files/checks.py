@@ -13,7 +13,7 @@ from tabpy_visstat.calls.options import word
 from tabpy_visstat.calls.outputs import NOTE, Output, Per
 from tabpy_visstat.files.job import Job
 from tabpy_visstat.files.sheet import Sheet
-from tabpy_visstat.files.texts import is_text
+from tabpy_visstat.files.texts import dictionary_encoded, is_text
 from tabpy_visstat.stats.core.arrays import Bools
 from tabpy_visstat.stats.core.groups import Groups
 
@@ -34,7 +34,7 @@ def _refuse_repeats(sheet: Sheet, names: Sequence[str]) -> None:
     for name in names:
         column = sheet.table[name]
         column = pc.utf8_trim_whitespace(column) if is_text(column) else column
-        own = pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
+        own = dictionary_encoded(column)
         fields.append(Groups(own.indices.to_numpy().astype(np.intp), len(own.dictionary)))
     keys = reduce(Groups.crossed, fields)
     first = keys.expand(keys.first)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ import pyarrow.compute as pc
 from tabpy_visstat.calls.errors import InputError, quoted
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.numerals import is_numeral
-from tabpy_visstat.files.sheet import SAMPLE_ROWS, Sheet, Types
+from tabpy_visstat.files.sheet import Sheet, Types
 from tabpy_visstat.files.source import Wanted
-from tabpy_visstat.files.texts import Column, blank, mask, plain, tidy
+from tabpy_visstat.files.texts import SAMPLE_ROWS, Column, blank, mask, plain, tidy
 from tabpy_visstat.files.totals import ROW_HEADER_COLUMNS, total_labels, without_totals
 from tabpy_visstat.stats.core.arrays import Bools, Ints
 
@@ -27,13 +28,25 @@ class Header(NamedTuple):
     line: int
     cells: Sequence[str]
     delimiter: str = "\t"
+    names: Sequence[str] = ()
+    """A distinct one for each cell."""
 
 
 class Block(NamedTuple):
-    """Some rows' text, with a column for each cell of the header."""
+    """Some rows' text. After the first block, only the `needed` columns must be there."""
 
-    columns: Sequence[Column]
+    table: pa.Table
     lines: Ints
+    kinds: Ints
+
+
+class Kind(IntEnum):
+    """Of a row below the header."""
+
+    DATA = 0
+    EMPTY = 1
+    HEADER = 2
+    LONE_TEXT = 3  # with words in its first cell, and nothing else
 
 
 def find_header(rows: Iterable[Header], wanted: Wanted) -> Header:
@@ -58,7 +71,7 @@ def find_header(rows: Iterable[Header], wanted: Wanted) -> Header:
             f"no line has the columns that were asked for, and line {header.line} holds numbers. "
             "Give every column a name, in a row above the data."
         )
-    return header
+    return header._replace(names=column_names(header.cells, wanted))
 
 
 def _called(cells: Iterable[str]) -> list[str]:
@@ -76,36 +89,52 @@ def column_names(cells: Iterable[str], wanted: Wanted) -> list[str]:
     return [*names]
 
 
-def to_read(names: list[str], wanted: Wanted) -> list[str]:
+def to_read(names: Sequence[str], wanted: Wanted) -> list[str]:
     """Of a format that stores each column apart: the wanted ones, and those that name totals."""
     return [name for at, name in enumerate(names) if at < ROW_HEADER_COLUMNS or wanted.keeps(name)]
+
+
+def needed(header: Header, wanted: Wanted) -> list[str]:
+    chosen = {*to_read(header.names, wanted), *_unnamed(header)}
+    return [name for name in header.names if name in chosen]
+
+
+def _unnamed(header: Header) -> set[str]:
+    return {name for name, cell in zip(header.names, header.cells, strict=True) if not tidy(cell)}
+
+
+def block_of(columns: Sequence[Column], lines: Ints, header: Header) -> Block:
+    table = pa.table(columns, header.names)
+    return Block(table, lines, kinds_of_row(table, header))
 
 
 def from_blocks(
     header: Header, blocks: Iterable[Block], types: Types, wanted: Wanted, hints: Hints
 ) -> Sheet:
-    """Each block is judged whole, and then cut down to the wanted columns."""
-    names = column_names(header.cells, wanted)
+    """Each block is judged, and then cut down to the wanted columns."""
     # Excel adds columns with no name and no values.
-    unused = {name for name, cell in zip(names, header.cells, strict=True) if not tidy(cell)}
-    kept = [name for name in names if wanted.keeps(name)]
-    tables, facts, sample, size = [], [], None, 0
-    for columns, lines in blocks:
+    unused = _unnamed(header)
+    kept = [name for name in header.names if wanted.keeps(name)]
+    tables, facts, sample, size, above = [], [], None, 0, None
+    for table, lines, kinds in blocks:
         wanted.count(size := size + lines.size, len({*kept} - unused))
-        table = pa.table(columns, names)
         unused = {name for name in unused if blank(table[name]).all()}
         sample = table.take(np.arange(min(size, SAMPLE_ROWS))) if sample is None else sample
         tables.append(table.select(kept))
-        facts.append((lines, *_kinds_of_row(table, header), total_labels(table, wanted)))
+        facts.append((lines, kinds, total_labels(table, wanted, above)))
+        above = table
     if not size:
         raise InputError(f"there are no rows of data below the header, line {header.line}.")
-    lines, skipped, empty, lone, labels = map(np.concatenate, zip(*facts, strict=True))
+    lines, kinds, labels = map(np.concatenate, zip(*facts, strict=True))
     table = pa.concat_tables(tables).drop_columns([*unused.intersection(kept)])
-    names = [name for name in names if name not in unused]
-    sheet = Sheet(names, table, lines, types, sample, header.delimiter).without(skipped)
-    footnotes = _footnotes(empty, lone)[~skipped]
-    sheet = sheet.without(footnotes, "a footnote")
-    return without_totals(sheet, labels[~skipped][~footnotes], wanted, hints)
+    names = [name for name in header.names if name not in unused]
+    sheet = Sheet(names, table, lines, types, sample, header.delimiter)
+    if kinds.any():
+        skipped = (kinds == Kind.EMPTY) | (kinds == Kind.HEADER)
+        footnotes = _footnotes(kinds)[~skipped]
+        sheet = sheet.without(skipped).without(footnotes, "a footnote")
+        labels = labels[~skipped][~footnotes]
+    return without_totals(sheet, labels, wanted, hints)
 
 
 def from_table(table: pa.Table, names: list[str], wanted: Wanted, hints: Hints) -> Sheet:
@@ -117,38 +146,36 @@ def from_table(table: pa.Table, names: list[str], wanted: Wanted, hints: Hints) 
     return replace(sheet, table=sheet.table.select([*filter(wanted.keeps, table.column_names)]))
 
 
-def _kinds_of_row(table: pa.Table, header: Header) -> tuple[Bools, Bools, Bools]:
-    """The rows to skip, the empty ones among them, and those with only words in the first cell."""
-    others_blank = _rows_where(table, range(1, table.num_columns), lambda at, cells: blank(cells))
-    first = table[0].filter(others_blank)
-    empty, lone = others_blank.copy(), others_blank & (table.num_columns > 1)
-    empty[others_blank] = blank(first)
-    if lone.any():
-        lone[others_blank] = mask(pc.match_substring_regex(first, r"\pL"))
-    header_again = _rows_where(
-        table, range(table.num_columns), lambda at, cells: mask(pc.equal(cells, header.cells[at]))
-    )
-    return empty | header_again, empty, lone
+def kinds_of_row(table: pa.Table, header: Header) -> Ints:
+    kinds, columns = np.zeros(table.num_rows, np.int8), table.column_names
+    if (others_blank := _rows_where(table, columns[1:], lambda name, cells: blank(cells))).any():
+        first = table[0].filter(others_blank)
+        is_lone = table.num_columns > 1 and mask(pc.match_substring_regex(first, r"\pL"))
+        kinds[others_blank] = np.where(blank(first), Kind.EMPTY, is_lone * Kind.LONE_TEXT)
+    written = dict(zip(header.names, header.cells, strict=True))
+    again = _rows_where(table, columns, lambda name, cells: mask(pc.equal(cells, written[name])))
+    kinds[again] = Kind.HEADER
+    return kinds
 
 
-def _rows_where(table: pa.Table, columns: range, test: Callable[[int, Column], Bools]) -> Bools:
+def _rows_where(table: pa.Table, columns: list[str], test: Callable[[str, Column], Bools]) -> Bools:
     """The rows whose every cell passes. Few are left after the first column."""
     passed = np.ones(table.num_rows, bool)
-    for at in columns:
+    for name in columns:
         if passed.all():
-            passed = test(at, table[at]).copy()
+            passed = test(name, table[name]).copy()
         elif passed.any():
-            passed[passed] = test(at, table[at].filter(passed))
+            passed[passed] = test(name, table[name].filter(passed))
     return passed
 
 
-def _footnotes(empty: Bools, lone: Bools) -> Bools:
+def _footnotes(kinds: Ints) -> Bools:
     """Lone texts below an empty row at the end of the table."""
-    found = np.zeros(empty.size, bool)
+    found, empty = np.zeros(kinds.size, bool), kinds == Kind.EMPTY
     end = empty.size - int(empty[::-1].argmin())
     for row in range(end)[::-1][:MOST_FOOTNOTES]:
         if empty[row]:
             found[row:] = ~empty[row:]
-        elif not lone[row]:
+        elif kinds[row] != Kind.LONE_TEXT:
             break
     return found

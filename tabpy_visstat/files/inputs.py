@@ -31,6 +31,7 @@ from tabpy_visstat.files.number_cells import NumberReader
 from tabpy_visstat.files.numerals import is_numeral
 from tabpy_visstat.files.sheet import Cells, Sheet, Types, cells_of
 from tabpy_visstat.files.texts import is_text, mask
+from tabpy_visstat.files.threads import in_threads
 from tabpy_visstat.tableau.syntax import field, unquoted
 
 # So many different texts that start with a digit are dates, or numbers with a unit.
@@ -63,28 +64,32 @@ class Inputs:
     def __init__(self, sheets: Sequence[Sheet], plan: Request, hints: Hints) -> None:
         self._sheets, self._plan, self._hints = sheets, plan, hints
         self._readers = [NumberReader(sheet, hints) for sheet in sheets]
+        self._remarks: list[str] = []
         self._as_written = {
             match_name("column called", unquoted(name), sheets[0].names) for name in hints.text
         }
 
     def table(self) -> dict[str, Read]:
-        table: dict[str, Read] = {}
         used = uses(self._plan)
-        for name, argument in used.items():
-            kind = holds(argument)
-            if kind is Holds.NUMBERS:
-                table[name] = self._numbers_or_flags(name, argument)
-            elif kind is Holds.FLAGS:
-                table[name] = as_flags(self._present(name))
-            elif kind is Holds.NUMBERS_OR_CATEGORIES:
-                table[name] = self._by_content(name)
-            elif argument and (kind is Holds.STATUSES or argument.observed):
-                table[name] = self._status(name, argument)
-            elif kind is Holds.CATEGORIES:
-                table[name] = self._categories(cells_of(self._sheets, name))
         dated = [name for name, argument in used.items() if holds(argument) is Holds.INSTANTS]
+        others = [name for name in used if name not in dated]
+        table = dict(zip(others, in_threads(self._column, others), strict=True))
+        self._sheets[0].remarks.extend(sorted(self._remarks))
         parts = [read_instants(sheet, dated, self._hints) for sheet in self._sheets]
         return table | {name: _joined(name, [part[name] for part in parts]) for name in dated}
+
+    def _column(self, name: str) -> Read:
+        argument = uses(self._plan)[name]
+        kind = holds(argument)
+        if kind is Holds.NUMBERS:
+            return self._numbers_or_flags(name, argument)
+        if kind is Holds.FLAGS:
+            return as_flags(self._present(name))
+        if argument is None or kind is Holds.NUMBERS_OR_CATEGORIES:
+            return self._by_content(name)
+        if kind is Holds.STATUSES or argument.observed:
+            return self._status(name, argument)
+        return self._categories(cells_of(self._sheets, name))
 
     def _present(self, name: str) -> Cells:
         return without_nulls(cells_of(self._sheets, name), self._hints)
@@ -162,7 +167,7 @@ class Inputs:
                     f"may be a category or a missing value. {remedy}, or --text "
                     f"{quoted(cells.name)} if it is a category.",
                 )
-            self._sheets[0].remarks.append(
+            self._remarks.append(
                 f"In column {quoted(cells.name)}, 'NA' is read as a category. {remedy}."
             )
         return present

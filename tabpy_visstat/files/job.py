@@ -85,7 +85,9 @@ class Job:
             rows = self.own_rows if table.keys else rows
             keys = {name: own(name) for name in (self.sheet.names if table.keys else ())}
         elif len(self.sheets) == 1:
-            keys = {name: own(name).take(table.source) for name in table.keys}
+            # To take even a few rows, Arrow first joins all of a column's chunks.
+            end = int(table.source.max(initial=0)) + 1
+            keys = {name: own(name)[:end].take(table.source) for name in table.keys}
         else:
             keys = {name: _arrow(self.read[name]).take(table.source) for name in table.keys}
         results = {

@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.sheet import Cells
-from tabpy_visstat.files.texts import Column
+from tabpy_visstat.files.texts import Column, may_hold
 from tabpy_visstat.tableau.syntax import unquoted
 
 NULLS = frozenset({"", "null", "%null%", "#n/a", "#nv", "#n/d", "\\n", "<na>"})
@@ -35,5 +35,8 @@ def without_nulls(cells: Cells, hints: Hints) -> Cells:
 
 def with_usual_nulls(texts: Column) -> Column:
     """For a column of numbers or dates that Arrow is to read at once."""
+    # Each of them has an n, or is empty.
+    if not may_hold(texts, "nN") and pc.min(pc.binary_length(texts)).as_py():
+        return texts
     null = pc.is_in(texts, _USUAL_SPELLINGS)
     return pc.if_else(null, None, texts) if pc.any(null).as_py() else texts

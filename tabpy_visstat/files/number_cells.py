@@ -12,8 +12,8 @@ from tabpy_visstat.calls.errors import quoted
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.nulls import stated_nulls, with_usual_nulls, without_nulls
 from tabpy_visstat.files.numerals import MARKS, Numerals, is_numeral, read_numerals
-from tabpy_visstat.files.sheet import SAMPLE_ROWS, Cells, Sheet, Types, cells_of
-from tabpy_visstat.files.texts import Column, is_number, is_text, may_hold
+from tabpy_visstat.files.sheet import Cells, Sheet, Types, cells_of
+from tabpy_visstat.files.texts import SAMPLE_ROWS, Column, is_number, is_text, may_hold
 from tabpy_visstat.stats.core.arrays import Floats
 
 # The countries that put these signs first write a decimal point.

@@ -12,10 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabpy_visstat.calls.errors import InputError, quoted
-from tabpy_visstat.files.texts import Column, as_text
+from tabpy_visstat.files.texts import Column, as_text, dictionary_encoded
 from tabpy_visstat.stats.core.arrays import Bools, Ints
-
-SAMPLE_ROWS = 200
 
 
 class Types(Enum):
@@ -47,7 +45,7 @@ class Sheet:
 
     def without(self, rows: Bools, called: str | None = None) -> "Sheet":
         """With `called`, the user is told."""
-        if not (count := int(rows.sum())):
+        if not (count := int(np.count_nonzero(rows))):
             return self
         if called:
             more = f", with {count - 1:,} more like it" * (count > 1)
@@ -101,6 +99,6 @@ def cells_of(sheets: Sequence[Sheet], name: str) -> Cells:
     first, *others = columns = [sheet.table[name] for sheet in sheets]
     if others:
         first = pa.chunked_array([part for column in columns for part in as_text(column).chunks])
-    encoded = pc.dictionary_encode(first, null_encoding="encode").combine_chunks()
+    encoded = dictionary_encoded(first)
     texts = pc.utf8_trim_whitespace(as_text(encoded.dictionary).fill_null("")).to_pylist()
     return Cells(name, texts, encoded.indices.to_numpy(), partial(place_among, sheets))

@@ -15,6 +15,7 @@ from tabpy_visstat.stats.core.arrays import Bools
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
+SAMPLE_ROWS = 200
 MOMENT = pa.timestamp("us")
 # A float, and so Excel, holds every whole number of up to 15 digits.
 LARGEST_WHOLE = 10**15
@@ -44,6 +45,9 @@ def mask(flags: Column) -> Bools:
 def blank(column: Column) -> Bools:
     if not is_text(column):
         return mask(pc.is_null(column))
+    # As signed bytes, all that may start a space are at most that of the plain one.
+    if not column.null_count and (_outer_bytes(column).view(np.int8) > ord(" ")).all():
+        return np.zeros(len(column), bool)
     return ~mask(pc.and_not(pc.not_equal(column, ""), pc.utf8_is_space(column)))
 
 
@@ -62,21 +66,40 @@ def may_hold(texts: Column, letters: str) -> bool:
     return any(letter in text for text in joined for letter in letters.encode())
 
 
-def starts_with_one_of(texts: Column, letters: str) -> Bools:
-    wanted = np.isin(np.arange(256), [*letters.encode()])
+def _outer_bytes(texts: Column, last: bool = False) -> np.ndarray:
+    """Each cell's first or last byte, or 0 if it is empty."""
     found = [
-        wanted[data.take(cuts[:-1], mode="clip")] & (cuts[1:] > cuts[:-1])
+        data.take(cuts[1:] - 1 if last else cuts[:-1], mode="clip") * (cuts[1:] > cuts[:-1])
         for data, cuts in _bytes(texts)
     ]
-    return np.concatenate([np.empty(0, bool), *found])
+    return np.concatenate([np.empty(0, np.uint8), *found])
+
+
+def starts_with_one_of(texts: Column, letters: str) -> Bools:
+    return np.isin(np.arange(256), [*letters.encode()]).take(_outer_bytes(texts))
 
 
 def ends_in_digit(texts: Column) -> Bools:
-    found = [np.empty(0, bool)]
-    for data, cuts in _bytes(texts):
-        last = data[cuts[1:] - 1]
-        found.append((last >= ord("0")) & (last <= ord("9")) & (cuts[1:] > cuts[:-1]))
-    return np.concatenate(found)
+    last = _outer_bytes(texts, last=True)
+    return (last >= ord("0")) & (last <= ord("9"))
+
+
+def mostly_repeats(column: Column) -> bool:
+    """Whether it pays to work on the distinct values, to judge by the first rows."""
+    return 2 * len(pc.unique(column[:SAMPLE_ROWS])) < min(len(column), SAMPLE_ROWS)
+
+
+def dictionary_encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
+    """The distinct values are in the order in which they first occur, and null is one of them."""
+    # Most flags are one letter, and bytes are far quicker to tell apart than texts.
+    with suppress(pa.ArrowInvalid):
+        if is_text(column) and len(column) and not column.null_count:
+            letters = (
+                column.cast(pa.binary(1)).combine_chunks().view(pa.uint8()).dictionary_encode()
+            )
+            texts = letters.dictionary.view(pa.binary(1)).cast(pa.string())
+            return pa.DictionaryArray.from_arrays(letters.indices, texts, safe=False)
+    return pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
 
 
 def as_text(column: Column) -> Column:

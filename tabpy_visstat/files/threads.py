@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 import pyarrow as pa
@@ -19,7 +20,8 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
     started: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(count) as threads:
         for item in items:
-            started.append(threads.submit(work, item))
-            if len(started) > 2 * count:
+            # The context holds np.errstate.
+            started.append(threads.submit(copy_context().run, work, item))
+            if len(started) > count + 1:
                 yield started.popleft().result()
         yield from (future.result() for future in started)

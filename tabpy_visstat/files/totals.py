@@ -15,7 +15,16 @@ from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.number_cells import NumberReader
 from tabpy_visstat.files.sheet import Sheet
 from tabpy_visstat.files.source import Wanted
-from tabpy_visstat.files.texts import blank, ends_in_digit, is_text, mask, tidy
+from tabpy_visstat.files.texts import (
+    SAMPLE_ROWS,
+    blank,
+    ends_in_digit,
+    is_text,
+    mask,
+    may_hold,
+    mostly_repeats,
+    tidy,
+)
 from tabpy_visstat.stats.core.arrays import Bools, Ints
 
 # The names of totals stand among a crosstab's row headers, on the left.
@@ -55,35 +64,42 @@ _SUBTOTAL = re.compile(
     rf"(?:{_WORDS[Label.TOTAL]}) (?P<after>.+)|(?P<before>.+) (?:{_WORDS[Label.TOTAL]})",
     re.IGNORECASE,
 )
-# A first sieve, which Arrow runs over every distinct cell.
-_HAS_A_LABEL = rf"(?:^|[^a-z])(?:{'|'.join(map(re.escape, _LABELS))})(?:$|[^a-z])"
+_HAS_A_LABEL = re.compile(
+    rf"(?:^|[^a-z])(?:{'|'.join(map(re.escape, _LABELS))})(?:$|[^a-z])", re.IGNORECASE
+)
 
 
-def total_labels(table: pa.Table, wanted: Wanted) -> Ints:
-    """Each row's surest label."""
+def total_labels(table: pa.Table, wanted: Wanted, above: pa.Table | None = None) -> Ints:
+    """Each row's surest label. `above` has the rows just before these."""
     labels = np.zeros(table.num_rows, np.int8)
     for at, (name, column) in enumerate(zip(table.column_names, table.columns, strict=True)):
         if not (is_text(column) and (at < ROW_HEADER_COLUMNS or wanted.names(name))):
             continue
         # Most columns are numbers, dates or codes, which end in a digit.
-        if (coded := ends_in_digit(column)).all():
+        if (coded := ends_in_digit(column)).any() and may_hold(column, "T"):
+            coded &= ~mask(pc.starts_with(column, "Total "))
+        if coded.all():
             continue
-        words = column
-        if coded.any():
-            words = column.filter(~coded | mask(pc.starts_with(column, "Total ")))
-        for label, texts in _labels_among(pc.unique(words), column, at == 0).items():
+        words = column.filter(~coded) if coded.any() else column
+        words = pc.unique(words) if mostly_repeats(words) else words.combine_chunks()
+        nearby = pa.chunked_array([*(above[name].chunks if above else ()), *column.chunks])
+        for label, texts in _labels_among(words, nearby, at == 0).items():
             found = mask(pc.is_in(column, pa.array(texts, pa.string())))
             labels[found] = np.maximum(labels[found], label)
     return labels
 
 
-def _labels_among(words: pa.Array, column: pa.ChunkedArray, first: bool) -> dict[Label, list[str]]:
+def _labels_among(words: pa.Array, nearby: pa.ChunkedArray, first: bool) -> dict[Label, list[str]]:
     found: dict[Label, list[str]] = defaultdict(list)
     if (empty := blank(words)).any() and (first or not empty.all()):
-        found[Label.HINT] = words.filter(empty).to_pylist()
-    sieved = words.filter(pc.match_substring_regex(words, _HAS_A_LABEL, ignore_case=True))
+        found[Label.HINT] = pc.unique(words.filter(empty)).to_pylist()
+    if len(words) > SAMPLE_ROWS:
+        # Arrow searches far quicker than Python, but compiles the pattern each time.
+        words = words.filter(
+            pc.match_substring_regex(words, _HAS_A_LABEL.pattern, ignore_case=True)
+        )
     subtotals = {}
-    for text in sieved.to_pylist():
+    for text in filter(_HAS_A_LABEL.search, pc.unique(words).drop_null().to_pylist()):
         if label := _LABELS.get(tidy(text).rstrip(" :\uff1a").casefold()):
             found[label].append(text)
         elif match := _SUBTOTAL.fullmatch(text):
@@ -92,7 +108,7 @@ def _labels_among(words: pa.Array, column: pa.ChunkedArray, first: bool) -> dict
             found[Label.HINT].append(text)
     if subtotals:
         # "East Total" is one if the column also has "East".
-        have = mask(pc.is_in(pa.array(subtotals.values()), column.combine_chunks()))
+        have = mask(pc.is_in(pa.array(subtotals.values()), nearby.combine_chunks()))
         for text, has_its_group in zip(subtotals, have, strict=True):
             found[Label.TOTAL if has_its_group else Label.LIKE_SUBTOTAL].append(text)
     return found
@@ -101,7 +117,7 @@ def _labels_among(words: pa.Array, column: pa.ChunkedArray, first: bool) -> dict
 def without_totals(sheet: Sheet, labels: Ints, wanted: Wanted, hints: Hints) -> Sheet:
     if not labels.size:
         raise InputError("there are no rows of data.")
-    if hints.totals == "keep":
+    if hints.totals == "keep" or (labels.size > LONGEST_REPORT + 1 and not labels.any()):
         return sheet
     used = [*filter(wanted.names, sheet.table.column_names)]
     adds_up = partial(_adds_up, NumberReader(sheet, hints), used)

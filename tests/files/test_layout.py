@@ -116,6 +116,34 @@ def test_any_jumble_is_refused_or_read_as_the_csv_module_reads_it(monkeypatch):
     assert read > 50
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("at_once", [30, 100, 10_000])
+def test_a_row_is_judged_by_its_unread_cells_too(monkeypatch, ending, at_once):
+    monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", at_once)
+    rows = ["a,b,c,d,x,note", *["k,l,m,n,1,"] * 9, ",,,,,kept", ",,,,,", 'k,l,m,n,2,"two', 'lines"']
+    rows += ["a,b,c,d,x,note", "a,b,c,d,x,other", '"k', 'k",l,m,n,3,']
+    sheet = read_sheet(Source("a.csv", ending.join(rows).encode()), Wanted(["a", "x"], False))
+    assert sheet.lines.tolist() == [*range(2, 12), 13, 16, 17]
+    assert sheet.table[9:].to_pydict() == {"a": ["", "k", "a", "k\nk"], "x": ["", "2", "x", "3"]}
+
+
+def test_two_stray_quotes_do_not_join_the_lines_between_them(run):
+    assert "double quote on line 2" in run.refusal("zscore value=x", 'n,x\n"a,1\nb,2\n"c,3\nd,5\n')
+
+
+@pytest.mark.parametrize("at_once", range(20, 40))
+def test_a_subtotal_is_found_wherever_the_file_is_cut(run, monkeypatch, at_once):
+    monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", at_once)
+    data = "Region,x\nEast,1\nEast,2\nEast Total,3\nWest,4\nWest,5\nWest Total,9\nNorth,7\n"
+    assert run.table("zscore value=x --totals drop", data)["x"].tolist() == [1, 2, 4, 5, 7]
+
+
+def test_subtotals_of_years_are_found_without_a_grand_total(run):
+    data = "Year,x\n2023,1\n2023,2\nTotal 2023,3\n2024,4\n2024,5\nTotal 2024,9\n"
+    assert "line 4 looks like a total" in run.refusal("zscore value=x", data)
+    assert run.table("zscore value=x --totals drop", data)["x"].tolist() == [1, 2, 4, 5]
+
+
 @pytest.mark.parametrize("values", ["10 20", "$10 $20"])
 @pytest.mark.parametrize("title", ["", "Sales by region\n\n"])
 def test_a_crosstab_with_one_measure_has_two_columns(run, values, title):

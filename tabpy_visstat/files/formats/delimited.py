@@ -1,24 +1,29 @@
 """Text with a delimiter between its cells: CSV, TSV and Tableau's crosstabs, gzipped or not."""
 
+import codecs
 import csv
 import gzip
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
+from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
 
 from tabpy_visstat.calls.errors import InputError, quoted
-from tabpy_visstat.files.grid import HEADER_WITHIN_ROWS, Block, Header, find_header, from_blocks
+from tabpy_visstat.files import grid
+from tabpy_visstat.files.grid import Block, Header
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.sheet import Sheet, Types
 from tabpy_visstat.files.source import Source, Wanted
+from tabpy_visstat.files.threads import in_threads
+from tabpy_visstat.stats.core.arrays import Bools, Ints
 
 DELIMITERS = ",;\t|"
 HEADER_WITHIN_CHARACTERS = 200_000
@@ -27,41 +32,54 @@ MOST_CELLS_AT_ONCE = 20 * CHARACTERS_AT_ONCE
 _DECLARED_DELIMITER = re.compile(r'"?sep=([!#-/:-@|\t])"?\W*?\n', re.IGNORECASE)
 
 
+class Piece(NamedTuple):
+    """Whole lines in UTF-8, ending in LF or CR LF."""
+
+    data: bytes
+    line: int
+    """The number of the first."""
+    size: int
+    """How many there are."""
+
+
 def read(source: Source, wanted: Wanted, hints: Hints) -> Sheet:
     with source.open() as file:
-        pieces = _pieces(
-            source, gzip.GzipFile(fileobj=file) if source.suffix == ".gz" else file, hints
+        unpacked = gzip.GzipFile(fileobj=file) if source.suffix == ".gz" else file
+        pieces = _pieces(source, unpacked, hints)
+        first = next(pieces, Piece(b"", 1, 0))
+        header, end = _header(_text(first.data[:HEADER_WITHIN_CHARACTERS]).read(), wanted)
+        if below := b"".join(first.data.split(b"\n", end)[end:]):
+            pieces = chain([Piece(below, end + 1, first.size - end)], pieces)
+        return grid.from_blocks(
+            header, _blocks(pieces, header, wanted), Types.NOTHING, wanted, hints
         )
-        first = next(pieces, b"")
-        start = first[:HEADER_WITHIN_CHARACTERS].decode(errors="ignore")
-        header, last_line = _header(start, wanted)
-        below = b"".join(first.split(b"\n", last_line)[last_line:])
-        blocks = _blocks(filter(None, chain([below], pieces)), header, last_line + 1)
-        return from_blocks(header, blocks, Types.NOTHING, wanted, hints)
 
 
-def _pieces(source: Source, file: Any, hints: Hints) -> Iterator[bytes]:
-    """Whole lines in UTF-8, with line feeds between them."""
-    file = io.BufferedReader(file)
-    encoding = hints.encoding or json.detect_encoding(file.peek(4))
-    try:
-        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
-    except LookupError:
-        raise InputError(f"there is no encoding {quoted(encoding)}. Try cp1252.") from None
+def _text(data: bytes) -> io.StringIO:
+    return io.StringIO(data.decode(errors="ignore"), newline=None)
+
+
+def _pieces(source: Source, file: Any, hints: Hints) -> Iterator[Piece]:
     line, size = 1, 0
     try:
-        while piece := text.read(CHARACTERS_AT_ONCE) + text.readline(source.most_bytes - size):
-            data = piece.lstrip("\ufeff").rstrip("\x1a").encode()
+        for data in _as_utf8(io.BufferedReader(file), hints.encoding, source.most_bytes):
+            data = data.removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
+            if b"\r" in data and _has_lone_return(data):
+                data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            if not data.isascii():
+                data.decode()
             if b"\0" in data:
                 raise InputError(
                     f"{source.name} is not a text file. Save it as CSV, or name its --encoding."
                 )
             source.refuse_too_large(size := size + len(data))
-            line += _count(data, "\n")
-            yield data
+            if data:
+                count = int(np.count_nonzero(_is(data, "\n"))) + (not data.endswith(b"\n"))
+                yield Piece(data, line, count)
+                line += count
     except UnicodeError as error:
-        if isinstance(error, UnicodeEncodeError):
-            line += error.object.count("\n", 0, error.start)
+        if isinstance(error, UnicodeDecodeError) and error.encoding == "utf-8":
+            line += error.object.count(b"\n", 0, error.start)
         raise InputError(
             f"line {line} of {source.name} is not {hints.encoding or 'UTF-8'} text. Name the "
             "file's encoding, as in --encoding cp1252 for Excel's plain CSV on Western Windows, "
@@ -69,12 +87,28 @@ def _pieces(source: Source, file: Any, hints: Hints) -> Iterator[bytes]:
         ) from None
 
 
-def _count(data: bytes, letter: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(letter)))
+def _as_utf8(file: io.BufferedReader, encoding: str | None, longest: int) -> Iterator[bytes]:
+    """Some whole lines at a time. What is not in the encoding stays invalid."""
+    start = file.peek(4)
+    encoding = encoding or json.detect_encoding(start)
+    if encoding in ("utf-8", "utf-8-sig") and b"\n" in start:
+        while data := file.read(CHARACTERS_AT_ONCE) + file.readline(longest):
+            yield data
+        return
+    try:
+        text = io.TextIOWrapper(file, encoding, errors="surrogateescape")
+    except LookupError:
+        raise InputError(f"there is no encoding {quoted(encoding)}. Try cp1252.") from None
+    while lines := text.read(CHARACTERS_AT_ONCE) + text.readline(longest):
+        yield lines.encode(errors="surrogatepass")
 
 
-def _line_count(piece: bytes) -> int:
-    return _count(piece, "\n") + (not piece.endswith(b"\n"))
+def _is(data: bytes, letter: str) -> Bools:
+    return np.frombuffer(data, np.uint8) == ord(letter)
+
+
+def _has_lone_return(data: bytes) -> bool:
+    return data.endswith(b"\r") or bool((_is(data, "\r")[:-1] > _is(data, "\n")[1:]).any())
 
 
 def _header(start: str, wanted: Wanted) -> tuple[Header, int]:
@@ -83,9 +117,9 @@ def _header(start: str, wanted: Wanted) -> tuple[Header, int]:
     rows = (
         row
         for delimiter in (declared[1] if declared else DELIMITERS)
-        for row in islice(_first_rows(start, delimiter), bool(declared), HEADER_WITHIN_ROWS)
+        for row in islice(_first_rows(start, delimiter), bool(declared), grid.HEADER_WITHIN_ROWS)
     )
-    header = find_header(rows, wanted)
+    header = grid.find_header(rows, wanted)
     last_line = header.line + "".join(header.cells).count("\n")
     # In a single column, a comma is part of a number.
     return header._replace(delimiter="\t") if len(header.cells) == 1 else header, last_line
@@ -99,43 +133,72 @@ def _first_rows(start: str, delimiter: str) -> Iterator[Header]:
             line = reader.line_num + 1
 
 
-def _blocks(pieces: Iterator[bytes], header: Header, line: int) -> Iterator[Block]:
-    ragged = _RaggedRows(header)
-    for piece in pieces:
-        count = _line_count(piece)
-        if count * len(header.cells) > MOST_CELLS_AT_ONCE:
-            raise InputError(
-                f"the header has {len(header.cells):,} cells, and the lines from {line} on have "
-                "far fewer. Remove the empty lines or columns."
-            )
-        if (table := _even_rows(piece, header)) and table.num_rows == count:
-            yield Block(table.columns, np.arange(line, line + count, dtype=np.int32))
-        else:
-            block, count = ragged.read(piece, pieces, line)
-            yield block
-        line += count
+def _blocks(pieces: Iterator[Piece], header: Header, wanted: Wanted) -> Iterator[Block]:
+    ragged, needed = _RaggedRows(header), grid.needed(header, wanted)
+
+    def parse(at: int, piece: Piece) -> tuple[Piece, Block | None]:
+        return piece, _even_rows(piece, header, needed if at else header.names)
+
+    parsed = in_threads(lambda numbered: parse(*numbered), enumerate(pieces))
+    for piece, block in parsed:
+        yield block or ragged.read(piece, (later for later, _ in parsed))
 
 
-def _even_rows(piece: bytes, header: Header) -> pa.Table | None:
+def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | None:
     """Arrow is quick, but takes no short rows, open quotes or spaces before a quote."""
-    if b'"' in piece and (_count(piece, '"') % 2 or _space_before_quote(piece, header.delimiter)):
+    if piece.size * len(header.cells) > MOST_CELLS_AT_ONCE:
+        raise InputError(
+            f"the header has {len(header.cells):,} cells, and the lines from {piece.line} on have "
+            "far fewer. Remove the empty lines or columns."
+        )
+    data = piece.data
+    if b'"' in data and _has_odd_or_padded_quotes(data, header.delimiter):
         return None
-    names = [*map(str, range(len(header.cells)))]
-    with suppress(pa.ArrowInvalid):
-        return pyarrow.csv.read_csv(
-            pa.BufferReader(piece),
-            pyarrow.csv.ReadOptions(column_names=names),
-            pyarrow.csv.ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+    try:
+        table = read_csv(
+            pa.BufferReader(data),
+            ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=header.names),
+            ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
+            ConvertOptions(
+                include_columns=names,
+                column_types=dict.fromkeys(names, pa.string()),
+                check_utf8=False,
             ),
         )
-    return None
+    except pa.ArrowInvalid:
+        return None
+    lines: Any = np.arange(piece.line, piece.line + piece.size, dtype=np.int32)
+    if table.num_rows != piece.size:
+        if (starts := _row_starts(data, header.delimiter)) is None:
+            return None
+        lines = lines[starts[: piece.size]]
+        if b"\r" in data:
+            table = pa.table({n: pc.replace_substring(table[n], "\r\n", "\n") for n in names})
+    kinds = grid.kinds_of_row(table, header)
+    # Any of the other cells may show that a row is not empty.
+    if kinds.any() and len(names) < len(header.names):
+        return _even_rows(piece, header, header.names)
+    return Block(table, lines, kinds)
 
 
-def _space_before_quote(piece: bytes, delimiter: str) -> bool:
-    padded = rf'(?:^|[\n{re.escape(delimiter)}]) +"'.encode()
-    return b' "' in piece and re.search(padded, piece) is not None
+def _has_odd_or_padded_quotes(data: bytes, delimiter: str) -> bool:
+    quotes = _is(data, '"')
+    spaces = np.flatnonzero(_is(data, " ")[:-1] & quotes[1:])
+    return bool(np.count_nonzero(quotes) % 2 or _at_edge(data, spaces - 1, f" {delimiter}").any())
+
+
+def _row_starts(data: bytes, delimiter: str) -> Bools | None:
+    """For each line. None if a quote is astray: Arrow would join the lines between two such."""
+    quotes = np.flatnonzero(_is(data, '"'))
+    if not _at_edge(data, np.append(quotes[::2] - 1, quotes[1::2] + 1), f'"{delimiter}').all():
+        return None
+    return np.append(True, np.searchsorted(quotes, np.flatnonzero(_is(data, "\n"))) % 2 == 0)
+
+
+def _at_edge(data: bytes, places: Ints, letters: str) -> Bools:
+    """Whether each place has one of the letters, or is just outside a line."""
+    found = np.frombuffer(data, np.uint8).take(places, mode="clip")
+    return np.isin(found, [*f"\r\n{letters}".encode()]) | (places < 0) | (places == len(data))
 
 
 class _RaggedRows:
@@ -148,31 +211,31 @@ class _RaggedRows:
         self._may_end_empty = False
         self._short_rows = 0
 
-    def read(self, piece: bytes, later: Iterator[bytes], first_line: int) -> tuple[Block, int]:
-        """The rows and their number of lines. A quoted cell may run on into the `later` pieces."""
+    def read(self, piece: Piece, later: Iterator[Piece]) -> Block:
+        """A quoted cell may run on into the `later` pieces."""
         lines_taken = 0
 
         def lines() -> Iterator[str]:
             nonlocal lines_taken
             for taken in chain([piece], later):
-                lines_taken += _line_count(taken)
-                yield from io.StringIO(taken.decode())
+                lines_taken += taken.size
+                yield from _text(taken.data)
 
-        delimiter, rows, starts = self._header.delimiter, [], [first_line]
+        delimiter, rows, starts = self._header.delimiter, [], [piece.line]
         reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for row in reader:
                 rows.append(self._fitted(row, starts[-1]))
                 if reader.line_num == lines_taken:
                     break
-                starts.append(first_line + reader.line_num)
+                starts.append(piece.line + reader.line_num)
         except csv.Error:
             raise InputError(
                 f"a double quote on line {starts[-1]} is not closed at the end of its cell. Remove "
                 "it, or put the cell in quotes and type each quote inside it twice."
             ) from None
         only_last_is_short = self._short_rows == 1 and 1 < len(row) < self._width
-        if only_last_is_short and len(rows) > 1 and not piece.endswith(b"\n"):
+        if only_last_is_short and len(rows) > 1 and not piece.data.endswith(b"\n"):
             raise InputError(
                 f"the file stops in the middle of line {starts[-1]}, so it may have been cut "
                 "short. Export it again, or complete that line."
@@ -180,7 +243,7 @@ class _RaggedRows:
         if self._maybe_shifted and self._may_end_empty:
             self._refuse_long_row(*self._maybe_shifted)
         columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
-        return Block(columns, np.array(starts, np.int32)), lines_taken
+        return grid.block_of(columns, np.array(starts, np.int32), self._header)
 
     def _fitted(self, row: list[str], line: int) -> list[str]:
         width = self._width

@@ -13,8 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from tabpy_visstat.files.numerals import is_numeral
-from tabpy_visstat.files.sheet import SAMPLE_ROWS
-from tabpy_visstat.files.texts import as_text, is_number, is_text, may_hold, starts_with_one_of
+from tabpy_visstat.files.texts import (
+    as_text,
+    is_number,
+    is_text,
+    may_hold,
+    mostly_repeats,
+    starts_with_one_of,
+)
 from tabpy_visstat.files.threads import in_threads
 
 ROWS_AT_ONCE = 20_000
@@ -58,7 +64,7 @@ def _cells(values: pa.Array, style: Style) -> pa.Array:
 def _decimals(values: pa.Array) -> pa.Array:
     """orjson is quicker than Arrow, and writes 2.0, not 2: Tableau types a column by its top."""
     # Groups repeat their statistics, and finding a float's digits is the slowest step.
-    if 2 * len(pc.unique(values[:SAMPLE_ROWS])) < min(len(values), SAMPLE_ROWS):
+    if mostly_repeats(values):
         encoded = pc.dictionary_encode(values, null_encoding="encode")
         return _decimals(encoded.dictionary).take(encoded.indices)
     if np.isinf(numbers := values.to_numpy(zero_copy_only=False)).any():

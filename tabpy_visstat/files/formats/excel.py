@@ -19,7 +19,7 @@ from tabpy_visstat.files.grid import (
     HEADER_WITHIN_ROWS,
     Block,
     Header,
-    column_names,
+    block_of,
     find_header,
     from_blocks,
 )
@@ -51,9 +51,9 @@ def read(source: Source, wanted: Wanted, hints: Hints) -> Sheet:
     rows = _rows(source, wanted, hints)
     top = enumerate(rows[:HEADER_WITHIN_ROWS], 1)
     header = find_header((Header(line, [*map(cell_text, row)]) for line, row in top), wanted)
-    sheet = from_blocks(header, _blocks(rows, header.line), Types.CELLS, wanted, hints)
+    sheet = from_blocks(header, _blocks(rows, header), Types.CELLS, wanted, hints)
     data = [rows[line - 1] for line in sheet.lines]
-    for at, name in enumerate(column_names(header.cells, wanted)):
+    for at, name in enumerate(header.names):
         if name in sheet.table.column_names:
             column = column_of([None if _is_null(row[at]) else row[at] for row in data])
             if pa.types.is_floating(column.type):
@@ -122,11 +122,11 @@ def _names_a_column(page: Any, wanted: Wanted) -> bool:
     return any(wanted.names(tidy(cell_text(cell))) for row in top for cell in row)
 
 
-def _blocks(rows: Rows, first: int) -> Iterator[Block]:
-    for start in range(first, len(rows), ROWS_AT_ONCE):
+def _blocks(rows: Rows, header: Header) -> Iterator[Block]:
+    for start in range(header.line, len(rows), ROWS_AT_ONCE):
         some = rows[start : start + ROWS_AT_ONCE]
         texts = [pa.array(map(cell_text, cells), pa.string()) for cells in zip(*some, strict=True)]
-        yield Block(texts, np.arange(len(some)) + start + 1)
+        yield block_of(texts, np.arange(len(some)) + start + 1, header)
 
 
 def write(table: pa.Table, path: Path) -> None:

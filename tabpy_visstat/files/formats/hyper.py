@@ -9,12 +9,12 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from tabpy_visstat.calls.errors import InputError, listed
 from tabpy_visstat.calls.matching import match_name
 from tabpy_visstat.calls.options import word
 from tabpy_visstat.extras import require
+from tabpy_visstat.files.formats import parquet
 from tabpy_visstat.files.grid import column_names, from_table, to_read
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.sheet import Sheet
@@ -27,6 +27,7 @@ PLAIN_TYPES = "BOOL SMALL_INT INT BIG_INT NUMERIC FLOAT DOUBLE DATE TIMESTAMP TI
 
 def read(source: Source, wanted: Wanted, hints: Hints) -> Sheet:
     require("tableauhyperapi", "reading an extract")
+    import pyarrow.parquet as pq
     from tableauhyperapi import CreateMode, escape_string_literal
 
     with TemporaryDirectory() as folder:
@@ -108,7 +109,7 @@ def write(table: pa.Table, path: Path) -> None:
         _connected(path, CreateMode.CREATE_AND_REPLACE, "write the extract") as hyper,
     ):
         rows = Path(folder, "rows.parquet")
-        pq.write_table(plain, rows)
+        parquet.write(plain, rows)
         hyper.execute_command('CREATE SCHEMA "Extract"')
         hyper.execute_command(f'CREATE TABLE "Extract"."Extract" ({", ".join(columns)})')
         hyper.execute_command(

@@ -1,9 +1,8 @@
-"""Parquet files."""
+"""Parquet files. Their library is slow to load, so only they load it."""
 
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from tabpy_visstat.files.grid import column_names, from_table, to_read
 from tabpy_visstat.files.hints import Hints
@@ -12,6 +11,8 @@ from tabpy_visstat.files.source import Source, Wanted
 
 
 def read(source: Source, wanted: Wanted, hints: Hints) -> Sheet:
+    import pyarrow.parquet as pq
+
     with source.open() as opened:
         # Spark's timestamps would otherwise be nanoseconds, in which 9999-12-31 overflows.
         file = pq.ParquetFile(opened, coerce_int96_timestamp_unit="us")
@@ -26,4 +27,6 @@ def read(source: Source, wanted: Wanted, hints: Hints) -> Sheet:
 
 
 def write(table: pa.Table, path: Path) -> None:
+    import pyarrow.parquet as pq
+
     pq.write_table(table, path)
