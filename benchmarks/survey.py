@@ -5,7 +5,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ import pandas as pd
 import tabpy_visstat
 from benchmarks.calling import Caller, Posts, request_for, split, table_request, wants_table
 from benchmarks.functions import first_workload, module
-from benchmarks.servers import deploy_to, stock_server, tls_settings, visstat_server
+from benchmarks.servers import Server, deploy_to, stock_server, tls_settings, visstat_server
 from benchmarks.timing import Ratio, figure, print_header, print_row, seconds
 from tabpy_visstat.calls.columns import GROUP
 from tabpy_visstat.calls.declaration import Function
@@ -45,6 +45,7 @@ LABELS: dict[str, Callable[[int], object]] = {
 }
 GROUP_SIZES = (5, 50, 1000)
 TIME_OUT_SECONDS = 30
+SETTLING_CALLS = 8
 ROOMY = {"TABPY_MAX_REQUEST_SIZE_MB": "1000", "TABPY_EVALUATE_TIMEOUT": "300"}
 Arguments = Mapping[str, Any]
 
@@ -188,10 +189,24 @@ def shapes(scratch: Path, names: Sequence[str]) -> None:
             print_row([function.name, *cells, f"{_peak_bytes(more) / _peak_bytes(less):.1f}x"])
 
 
+@contextmanager
+def _settled_server(scratch: Path) -> Iterator[Server]:
+    """A worker grows until it keeps as many fits as it may. That is not the cost of one call."""
+    with visstat_server(scratch, **ROOMY) as server:
+        arguments = first_workload("zscore")(np.random.default_rng(), SIZES[-1])
+        assert arguments is not None
+        request = request_for(declaration("zscore"), _with_groups(arguments, SIZES[-1], 20))
+        posts = Posts(Caller(server), [request])
+        for _ in range(SETTLING_CALLS):
+            posts.renew()
+            posts()
+        yield server
+
+
 def many_groups(scratch: Path, names: Sequence[str]) -> Iterator[Ratio]:
     """The one group is a column with one label, so that both requests hold as much to read."""
     size = SIZES[-1]
-    with visstat_server(scratch) as server:
+    with _settled_server(scratch) as server:
         for function in (declaration(name) for name in GROUPED_FUNCTIONS if name in names):
             arguments = first_workload(function.name)(np.random.default_rng(), size)
             assert arguments is not None
@@ -213,7 +228,7 @@ def growth(scratch: Path, names: Sequence[str]) -> Iterator[Ratio]:
     Both then read as much input and return as many results. One small call, repeated, would find
     its input in the processor's cache and the memory of its last result ready for the next.
     """
-    with visstat_server(scratch, **ROOMY) as server:
+    with _settled_server(scratch) as server:
         for function in (declaration(name) for name in names if declaration(name).columns):
             workload, random = first_workload(function.name), np.random.default_rng()
             if (large := workload(random, 10 * SHAPE_SIZE)) is None:

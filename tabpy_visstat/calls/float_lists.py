@@ -6,20 +6,25 @@ as a group's value or a curve's steps do, the marks share one object for each.
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
+from tabpy_visstat.stats.core.groups import Groups
 
 FEWEST_TO_SHARE = 50_000
-SAMPLE_STEP = 61
+SAMPLE = slice(None, None, 61)
 # Multiplying by this stirs all the bits of a value into the highest ones.
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
-def float_list(values: Floats) -> list[float | None]:
-    if values.size >= FEWEST_TO_SHARE:
-        sample = np.sort(values[::SAMPLE_STEP].view(np.uint64))
-        if np.count_nonzero(sample[1:] == sample[:-1]) > sample.size / 2:
-            return _shared_objects(values).tolist()
-    return (_objects(values) if np.count_nonzero(np.isnan(values)) else values).tolist()
+def float_list(values: Floats, groups: Groups | None = None) -> list[float | None]:
+    """It is quicker if the values turn out to be one for each of the `groups`."""
+    if values.size < FEWEST_TO_SHARE or not _mostly_repeats(values[SAMPLE]):
+        return (_objects(values) if any_of(np.isnan(values)) else values).tolist()
+    if groups is None or any_of(_one_of_each(values[SAMPLE], groups.take(SAMPLE))[1]):
+        groups = _hashed(values)
+    shared, differs = _one_of_each(values, groups)
+    objects, others = _objects(shared).take(groups.codes), differs.nonzero()
+    objects[others] = _objects(values[others])
+    return objects.tolist()
 
 
 def _objects(values: Floats) -> np.ndarray:
@@ -28,14 +33,21 @@ def _objects(values: Floats) -> np.ndarray:
     return objects
 
 
-def _shared_objects(values: Floats) -> np.ndarray:
-    """Values are hashed into a table. One that loses its slot to another gets its own object."""
-    bits, slot_bits = values.view(np.uint64), values.size.bit_length() - 4
-    hashes = bits * HASH_FACTOR
-    slots = np.right_shift(hashes, 64 - slot_bits, out=hashes).view(np.intp)
-    table = np.zeros(2**slot_bits, np.uint64)
-    table[slots] = bits
-    lost = np.flatnonzero(table.take(slots) != bits)
-    objects = _objects(table.view(float)).take(slots)
-    objects[lost] = _objects(values[lost])
-    return objects
+def _mostly_repeats(values: Floats) -> bool:
+    bits = np.sort(values.view(np.uint64))
+    return bool(np.count_nonzero(bits[1:] == bits[:-1]) > bits.size / 2)
+
+
+def _hashed(values: Floats) -> Groups:
+    """Equal values are in one group, and few others with them."""
+    code_bits = values.size.bit_length() - 4
+    codes = values.view(np.uint64) * HASH_FACTOR
+    codes >>= 64 - code_bits
+    return Groups(codes.view(np.intp), 2**code_bits)
+
+
+def _one_of_each(values: Floats, groups: Groups) -> tuple[Floats, Bools]:
+    """A value from each group, and the rows whose own differs from it in any bit."""
+    chosen = np.zeros(groups.size)
+    chosen[groups.codes] = values
+    return chosen, groups.expand(chosen).view(np.uint64) != values.view(np.uint64)

@@ -35,11 +35,12 @@ _Table: TypeAlias = DataFrame | Mapping[str, Iterable[Any]] | None
 
 def python_function(function: Function) -> Callable[..., Any]:
     def call(*positional: Any, **arguments: Any) -> Any:
-        result = answer(read_request(function, arguments, positional))
+        request = read_request(function, arguments, positional)
+        result = answer(request)
         table = arguments.get("table")
         if isinstance(result, ResultTable) and not isinstance(table, Mapping):
             return as_frame(result, table)
-        return as_plain(result)
+        return as_plain(result, request.call.groups)
 
     call.__name__ = call.__qualname__ = function.name
     call.__module__ = "tabpy_visstat"

@@ -20,7 +20,7 @@ from tabpy_visstat.calls.request import Request, speaking_as
 from tabpy_visstat.calls.values.categories import as_label
 from tabpy_visstat.calls.values.raw import Values, as_array
 from tabpy_visstat.stats.core.arrays import Ints, all_of, any_of
-from tabpy_visstat.stats.core.groups import is_one_value
+from tabpy_visstat.stats.core.groups import Groups, is_one_value
 
 Analyse = Callable[[], Analysis]
 
@@ -141,18 +141,20 @@ def key_columns(table: ResultTable) -> dict[str, Values]:
     return {name: as_array(values)[table.source] for name, values in table.keys.items()}
 
 
-def as_plain(result: np.ndarray | ResultTable) -> list[Any] | dict[str, list[Any]]:
-    """Lists of values that strict JSON can carry."""
+def as_plain(
+    result: np.ndarray | ResultTable, groups: Groups | None = None
+) -> list[Any] | dict[str, list[Any]]:
+    """Lists of values that strict JSON can carry. The call's `groups` only make it quicker."""
     if isinstance(result, np.ndarray):
-        return _plain_list(result)
+        return _plain_list(result, groups)
     keys = {name: _plain_input(values) for name, values in key_columns(result).items()}
     return keys | {name: _plain_list(values) for name, values in result.results.items()}
 
 
-def _plain_list(values: np.ndarray) -> list[Any]:
+def _plain_list(values: np.ndarray, groups: Groups | None = None) -> list[Any]:
     if is_one_value(values):
         return _plain_list(values[:1]) * values.size
-    return float_list(values) if values.dtype == float else values.tolist()
+    return float_list(values, groups) if values.dtype == float else values.tolist()
 
 
 def _plain_input(values: Values) -> list[Any]:

@@ -77,6 +77,7 @@ def _values(body: bytes | bytearray, column: _Column, is_field: bool) -> list[An
     return orjson.loads(memoryview(body)[start:end]) if array is None else array
 
 
+@np.errstate(over="ignore")
 def _array(body: bytes | bytearray, start: int, end: int) -> np.ndarray | None:
     """None for numbers that a list holds better."""
     are_whole = not _holds_any(body, b".", start, end)

@@ -12,7 +12,7 @@ from tabpy_visstat.functions.core.measurements import COUNT, VALUE, Measurements
 from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import means
-from tabpy_visstat.stats.core.sorting import order_and_changes
+from tabpy_visstat.stats.core.sorting import order_and_changes, places
 
 ORDER = Column(
     "order", "The date or number that puts the rows in sequence.", INSTANT, pools_marks=True
@@ -83,12 +83,8 @@ def read_points(call: Call) -> Points:
     order = call[ORDER].values
     last = np.nextafter(np.fmax.reduce(order, initial=0), np.inf)
     rows, starts = order_and_changes(np.fmin(order, last), call.groups)
-    codes, point = np.empty(call.size, np.intp), starts.astype(np.intp)
-    sizes = np.add.reduceat(point, call.groups.starts)
-    point[0] = 0
-    codes[rows] = np.cumsum(point, out=point)
-    groups = Groups(np.arange(sizes.size).repeat(sizes), sizes.size)
-    return Points(Groups(codes, groups.codes.size), groups)
+    groups = Groups.of_sizes(np.add.reduceat(starts, call.groups.starts, dtype=np.intp))
+    return Points(Groups(places(rows, starts), groups.codes.size), groups)
 
 
 def summed_if_tied(plan: Call) -> dict[Column[object], Role]:

@@ -39,7 +39,6 @@ class Proportions(OwnIntervals):
         super().__init__(call, pooled)
         self.trials = read_trials(call)
         self.successes, self.n = self.trials.totals(self.groups)
-        self.proportion = self.successes / self.n
 
     @cached_property
     def interval(self) -> Interval:
@@ -91,7 +90,7 @@ FUNCTION = Function[Proportions](
     ),
     options=(CONFIDENCE, METHOD, POOL, FREQUENCY),
     own_outputs=(
-        per_group("proportion", "Successes over trials, from 0 to 1.", lambda a: a.proportion),
+        per_group("proportion", "Successes over trials, from 0 to 1.", lambda a: a.successes / a.n),
         per_group("lower", "The lower confidence limit.", lambda a: a.interval.lower),
         per_group("upper", "The upper confidence limit.", lambda a: a.interval.upper),
     ),

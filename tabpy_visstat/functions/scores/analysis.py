@@ -65,7 +65,7 @@ class Scores(Analysis):
 
     @cached_property
     def _extremes(self) -> tuple[Floats, Floats]:
-        labelled = selection(self._positives + self._negatives > 0)
+        labelled = selection((self._positives > 0) | (self._negatives > 0))
         groups, score = self._groups.take(labelled), self._score[labelled]
         return groups.min(score), groups.max(score)
 

@@ -14,7 +14,7 @@ from tabpy_visstat.functions.core.measurements import read_measurements
 from tabpy_visstat.functions.core.points import ORDER, read_points
 from tabpy_visstat.functions.z_scores.standardising import METHOD, REFERENCE, no_spread
 from tabpy_visstat.stats.core.arrays import Floats, Ints
-from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import positive
 from tabpy_visstat.stats.series.windows import robust_window_moments, window_moments, window_shares
 
@@ -39,16 +39,19 @@ class TrailingScores(Analysis):
         self.measurements = read_measurements(call).needing(ORDER.name, unordered)
         self._value = self.points.single_values(call, self.measurements)
         reference = self.points.in_set(call, REFERENCE, self.measurements.usable)
-        self._reference = self._value[reference]
+        self._reference = self._value[selection(reference)]
 
         series = self.points.groups
-        before: Ints = np.cumsum(reference) - reference
-        self.n = np.minimum(before - series.expand(before[series.starts]), self.width)
+        before: Ints = np.cumsum(reference)
+        before -= reference
+        self.n = before - series.expand(before[series.starts])
+        np.minimum(self.n, self.width, out=self.n)
         self._ordered = np.ones(self.groups.size, bool)
         self._ordered[self.groups.codes[unordered]] = False
         self.n[~self._ordered] = 0
         self._full = self.n == self.width
-        self._starts = before[self._full] - self.width
+        self._starts = before[self._full]
+        self._starts -= self.width
 
         moments = window_moments
         if call[METHOD] == "robust":
@@ -69,7 +72,9 @@ class TrailingScores(Analysis):
 
     @property
     def z(self) -> Floats:
-        return self.groups.expand((self._value - self.reference_mean) / positive(self.reference_sd))
+        z = self._value - self.reference_mean
+        z /= positive(self.reference_sd)
+        return self.groups.expand(z)
 
     @cached_property
     def percentile(self) -> Floats:

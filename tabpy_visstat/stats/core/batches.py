@@ -3,13 +3,16 @@
 n rows have fewer than sqrt(2n) different group sizes, so a loop over batches stays short.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Ints
+from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups
+
+# Temporary arrays of this many numbers stay in the processor's cache, and need no fresh memory.
+BLOCK = 2**15
 
 
 class Batch(NamedTuple):
@@ -42,3 +45,16 @@ def slices(total: int, most: int) -> Iterator[slice]:
     """Parts of a range with `most` items each, but at least one, to bound the memory in use."""
     most = max(most, 1)
     return (slice(start, min(start + most, total)) for start in range(0, total, most))
+
+
+def in_blocks(by_row: Callable[..., Floats | tuple[Floats, ...]], *columns: np.ndarray) -> Floats:
+    """`by_row(*columns)`, for arithmetic on each row by itself. Several results are stacked."""
+    first = np.asarray(by_row(*(column[:BLOCK] for column in columns)))
+    if (size := columns[0].size) <= BLOCK:
+        return first
+    result = np.empty((*first.shape[:-1], size))
+    result[..., :BLOCK] = first
+    for start in range(BLOCK, size, BLOCK):
+        part = slice(start, start + BLOCK)
+        result[..., part] = by_row(*(column[part] for column in columns))
+    return result

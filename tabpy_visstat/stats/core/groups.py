@@ -23,12 +23,19 @@ class Groups:
 
     @classmethod
     def single(cls, rows: int) -> "Groups":
-        return cls(np.zeros(rows, np.intp), 1)
+        return cls(repeated(np.zeros(1, np.intp), rows), 1)
 
     @classmethod
     def each(cls, rows: int) -> "Groups":
         """A group for each row."""
-        return cls(np.arange(rows), rows)
+        return _Apart(np.arange(rows), rows)
+
+    @classmethod
+    def of_sizes(cls, sizes: Ints) -> "Groups":
+        """Of rows that are sorted by group."""
+        if sizes.size == 1:
+            return cls.single(sizes[0])
+        return cls(np.arange(sizes.size).repeat(sizes), sizes.size)
 
     @classmethod
     def occurring(cls, codes: Ints) -> "Groups":
@@ -77,7 +84,9 @@ class Groups:
 
     def sum(self, values: NDArray[Any]) -> Floats:
         if self.size != 1:
-            return np.bincount(self.codes, values, self.size).astype(float, copy=False)
+            total = np.zeros(self.size)
+            np.add.at(total, self.codes, values.astype(float, copy=False))
+            return total
         if values.dtype.kind == "b":
             return np.array([np.count_nonzero(values)], float)
         return np.add.reduce(values, dtype=float, keepdims=True)
@@ -107,7 +116,7 @@ class Groups:
         """Each row's value of its group. The result may be a read-only view."""
         if self.size == 1:
             return repeated(per_group, self.codes.size)
-        return per_group[self.codes]
+        return per_group.take(self.codes, axis=0)
 
     def broadcast(self, per_group: NDArray[Any]) -> NDArray[Any]:
         """As `expand`, for arithmetic with the rows: the value of a single group stays single."""
@@ -120,6 +129,16 @@ class Groups:
     def members(self) -> list[Ints]:
         """Each group's row positions, for models that must be fitted one group at a time."""
         return np.split(self.order(), self.starts[1:])
+
+
+class _Apart(Groups):
+    """Row i is alone in group i, so nothing needs to be looked up."""
+
+    def sum(self, values: NDArray[Any]) -> Floats:
+        return values.astype(float)
+
+    def expand(self, per_group: NDArray[Any]) -> NDArray[Any]:
+        return per_group
 
 
 def stable_order(keys: Ints) -> Ints:

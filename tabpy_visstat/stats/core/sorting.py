@@ -22,19 +22,32 @@ def sorted_by_group(values: Floats, groups: Groups) -> tuple[Ints, Floats]:
 
 
 def order_and_changes(values: Floats, groups: Groups) -> tuple[Ints, Bools]:
-    """The order of `sorted_by_group`, and where in it a new group or value starts. No group may
-    be empty."""
+    """The order of `sorted_by_group`, and where in it a new group or value starts."""
     if values.size < FEWEST_FOR_PACKED_SORT:
         order, ordered = sorted_by_group(values, groups)
-    else:
-        order, keys = _by_rounded_value(values, groups)
-        if (keys[1:] != keys[:-1]).all():
-            # Fetching the values in their order is slow, and here would tell nothing new.
-            return order, np.ones(values.size, bool)
-        order, ordered = _put_right(values, order, keys)
-    changes = np.append(True, ordered[1:] != ordered[:-1])
-    changes[groups.starts] = True
+        return order, _changes(ordered) | _changes(groups.codes[order])
+    order, keys = _by_rounded_value(values, groups)
+    changes = _changes(keys)
+    # Fetching values in their order is slow, and tells something new only where keys tie.
+    tied = ~(changes & np.append(changes[1:], True))
+    rows = tied.nonzero()[0] if np.count_nonzero(tied) < tied.size / 4 else slice(None)
+    order[rows], ordered = _put_right(values, order[rows], keys[rows])
+    changes[rows] |= _changes(ordered)
     return order, changes
+
+
+def places(order: Ints, changes: Bools) -> Ints:
+    """From those two, where each row stands among the distinct pairs of group and value."""
+    # Scattering is quicker in half the memory.
+    place, rank = np.empty(order.size, np.int32), changes.astype(np.int32)
+    place[order] = rank.cumsum(out=rank)
+    return np.subtract(place, 1, dtype=np.intp)
+
+
+def _changes(values: np.ndarray) -> Bools:
+    changes = np.ones(values.size, bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:])
+    return changes
 
 
 def _by_rounded_value(values: Floats, groups: Groups) -> tuple[Ints, Ints]:
@@ -51,7 +64,7 @@ def _by_rounded_value(values: Floats, groups: Groups) -> tuple[Ints, Ints]:
     if groups.size > 1:
         keys |= groups.codes << value_bits
     keys <<= row_bits
-    keys |= np.arange(values.size)
+    keys |= np.arange(values.size, dtype=np.int32)
     keys.sort()
     order = keys & ((1 << row_bits) - 1)
     keys >>= row_bits

@@ -12,7 +12,7 @@ from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.core.batches import batches, slices
 from tabpy_visstat.stats.core.estimates import Interval
 from tabpy_visstat.stats.core.groups import Groups
-from tabpy_visstat.stats.core.sorting import sorted_by_group
+from tabpy_visstat.stats.core.sorting import order_and_changes
 
 # A large group with few distinct values is resampled by drawing how often each value occurs.
 # One such draw takes about as long as this many draws of a row.
@@ -50,12 +50,10 @@ class Tallies(NamedTuple):
 
 
 def tallies(value: Floats, groups: Groups, count: Floats | None = None) -> Tallies:
-    order, value = sorted_by_group(value, groups)
-    codes = np.arange(groups.size).repeat(groups.rows)
-    is_new = np.ones(value.size, bool)
-    is_new[1:] = (value[1:] != value[:-1]) | (codes[1:] != codes[:-1])
+    order, is_new = order_and_changes(value, groups)
     counts = np.bincount(np.cumsum(is_new) - 1, None if count is None else count[order])
-    return Tallies(value[is_new], counts.astype(float), Groups(codes[is_new], groups.size))
+    first = order[is_new]
+    return Tallies(value[first], counts.astype(float), groups.take(first))
 
 
 def bootstrap_interval(sample: Tallies, confidence: float, resamples: int, seed: int) -> Interval:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.batches import in_blocks
 from tabpy_visstat.stats.core.critical import normal_critical
 from tabpy_visstat.stats.core.estimates import Interval
 from tabpy_visstat.stats.intervals.beta import Beta
@@ -11,12 +12,13 @@ from tabpy_visstat.stats.intervals.beta import Beta
 def wilson_interval(successes: Floats, n: Floats, confidence: float) -> Interval:
     """As R's prop.test without the continuity correction."""
     z = normal_critical(confidence)
-    centre = successes + z**2 / 2
-    margin = z * np.sqrt(successes * (n - successes) / n + z**2 / 4)
-    lower, upper, padded = centre - margin, np.add(centre, margin, out=centre), n + z**2
-    lower /= padded
-    upper /= padded
-    return _closed(lower, upper, successes, n)
+
+    def limits(successes: Floats, n: Floats) -> Interval:
+        centre, padded = successes + z**2 / 2, n + z**2
+        margin = z * np.sqrt(successes * (n - successes) / n + z**2 / 4)
+        return _closed((centre - margin) / padded, (centre + margin) / padded, successes, n)
+
+    return Interval(*in_blocks(limits, successes, n))
 
 
 def exact_interval(successes: Floats, n: Floats, confidence: float) -> Interval:

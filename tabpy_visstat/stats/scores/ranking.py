@@ -6,8 +6,7 @@ import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups, selection
-from tabpy_visstat.stats.core.runs import Runs
-from tabpy_visstat.stats.core.sorting import sorted_by_group
+from tabpy_visstat.stats.core.sorting import order_and_changes, places
 
 
 class Ranking:
@@ -20,14 +19,13 @@ class Ranking:
     def __init__(
         self, score: Floats, groups: Groups, positives: Floats, negatives: Floats, tied: float = 0
     ) -> None:
-        self._order, score = sorted_by_group(score, groups)
-        group = np.arange(groups.size).repeat(groups.rows)
-        edges = np.ones(score.size + 1, bool)
-        edges[1:-1] = np.diff(score) > tied
-        edges[groups.starts] = True
-        self._ties = Runs(np.flatnonzero(edges))
-        first = selection(edges[:-1])
-        self.score, self.groups = score[first], Groups(group[first], groups.size)
+        self._order, self._is_new = order_and_changes(score, groups)
+        self._row_scores = score
+        if tied:
+            self._is_new[1:] = np.diff(score.take(self._order)) > tied
+            self._is_new[groups.starts[groups.rows > 0]] = True
+        self._first = selection(self._is_new)
+        self.groups = Groups.of_sizes(groups.rows).take(self._first)
         self.positives, self.negatives = (self._at_each(cases) for cases in (positives, negatives))
         self.all_positives = self.groups.sum(self.positives)
         self.all_negatives = self.groups.sum(self.negatives)
@@ -36,19 +34,23 @@ class Ranking:
         # Whole numbers in their smallest type stay in the processor's cache as they are sorted.
         compact = cases.astype(np.min_scalar_type(int(cases.max(initial=0))))
         cases = compact.take(self._order).astype(float)
-        return cases if cases.size == self._ties.size else self._ties.sum(cases)
+        if isinstance(self._first, slice):
+            return cases
+        return np.add.reduceat(cases, self._first.nonzero()[0])
 
     @cached_property
     def place(self) -> Ints:
         """Where each row's score stands among the distinct ones."""
-        place = np.empty_like(self._order)
-        place[self._order] = self._ties.groups.codes
-        return place
+        return places(self._order, self._is_new)
 
     @property
     def example(self) -> Ints:
         """A row with each distinct score."""
-        return self._order[self._ties.first]
+        return self._order[self._first]
+
+    @cached_property
+    def score(self) -> Floats:
+        return self._row_scores.take(self.example)
 
     def _from_each(self, cases: Floats, totals: Floats) -> Floats:
         """The cases at or above each score. Whole numbers add up exactly, even across groups."""
@@ -64,16 +66,13 @@ class Ranking:
     def false_positives(self) -> Floats:
         return self._from_each(self.negatives, self.all_negatives)
 
-    @property
-    def _positives_above(self) -> Floats:
-        half = self.positives / 2
-        return np.subtract(self.true_positives, half, out=half)
-
     @cached_property
     def auc(self) -> Floats:
         """The chance that a positive case outscores a negative one; a tie counts half."""
-        pairs = self.all_positives * self.all_negatives
-        return self.groups.sum(self.negatives * self._positives_above) / pairs
+        at_least, ties = (
+            self.groups.dot(self.negatives, each) for each in (self.true_positives, self.positives)
+        )
+        return (at_least - ties / 2) / (self.all_positives * self.all_negatives)
 
     @cached_property
     def auc_se(self) -> Floats:
@@ -84,7 +83,7 @@ class Ranking:
             return np.where(total > 1, squares / (total * (total - 1)), np.nan)
 
         positives, negatives = self.all_positives, self.all_negatives
-        above = self._positives_above / self.groups.expand(positives)
+        above = (self.true_positives - self.positives / 2) / self.groups.expand(positives)
         below = 1 - (self.false_positives - self.negatives / 2) / self.groups.expand(negatives)
         return np.sqrt(
             variance(self.positives, positives, below) + variance(self.negatives, negatives, above)

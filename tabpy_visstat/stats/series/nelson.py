@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.batches import in_blocks
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import ROUNDING_NOISE
 
@@ -26,12 +27,14 @@ class Patterns:
     def __init__(self, value: Floats, z: Floats, sigma: Floats, groups: Groups) -> None:
         self._value, self._z, self._sigma, self._groups = value, z, sigma, groups
         # In sigmas. Rounding must not push a point over a line that it lies on.
-        self._slack = np.abs(value) * ROUNDING_NOISE / sigma + 1e-9
+        self._distance = in_blocks(
+            lambda value, z, sigma: np.abs(z) - _noise(value, sigma) / sigma, value, z, sigma
+        )
 
     def fired(self, rule: int, sigmas: float) -> Bools:
         match rule:
             case 1:
-                return self._beyond(sigmas)
+                return self._distance > sigmas
             case 2:
                 return self._most_of(self._side(0), 9, 9)
             case 3:
@@ -50,12 +53,7 @@ class Patterns:
 
     def _side(self, sigmas: float) -> Floats:
         """1 above that many sigmas, -1 as far below, and otherwise 0."""
-        return np.sign(self._z) * self._beyond(sigmas)
-
-    def _beyond(self, sigmas: float) -> Bools:
-        line = sigmas + self._slack
-        above = self._z > line
-        return above | (self._z < np.negative(line, out=line))
+        return np.sign(self._z) * (self._distance > sigmas)
 
     @cached_property
     def _first(self) -> Ints:
@@ -66,7 +64,7 @@ class Patterns:
         """The direction from the point before."""
         change = self._value - np.roll(self._value, 1)
         follows = self._first < np.arange(change.size)
-        return np.sign(change) * (follows & (np.abs(change) > self._slack * self._sigma))
+        return np.sign(change) * (follows & (np.abs(change) > _noise(self._value, self._sigma)))
 
     def _among(self, holds: Bools, last: int) -> Ints:
         """For how many of its group's `last` points, up to each, something holds."""
@@ -77,3 +75,8 @@ class Patterns:
         """Whether `least` of the `last` points, this one among them, have the same side."""
         up, down = side > 0, side < 0
         return up & (self._among(up, last) >= least) | down & (self._among(down, last) >= least)
+
+
+def _noise(value: Floats, sigma: Floats) -> Floats:
+    """A difference this small is rounding error."""
+    return np.abs(value) * ROUNDING_NOISE + sigma * 1e-9

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
-from tabpy_visstat.stats.core.batches import slices
+from tabpy_visstat.stats.core.batches import BLOCK, slices
 from tabpy_visstat.stats.core.moments import without_noise
 from tabpy_visstat.stats.core.ranks import MAD_TO_SD, medians
 
@@ -14,11 +14,18 @@ VALUES_AT_ONCE = 200_000
 
 
 def window_moments(value: Floats, starts: Ints, width: int) -> tuple[Floats, Floats]:
-    """The mean and SD, in a time that does not depend on `width`.
+    """The mean and SD, in a time that does not depend on `width`. `starts` must ascend."""
+    mean, sd = np.empty((2, starts.size))
+    for part in slices(starts.size, max(BLOCK, 8 * width)):
+        first, stop = starts[part.start] // width * width, starts[part.stop - 1] + width
+        mean[part], sd[part] = _moments(value[first:stop], starts[part] - first, width)
+    return mean, sd
 
-    Cut into blocks of `width`, a window is the end of one block and the start of the next. Both are
-    summed outwards from the cut, and about the last value before it. So no sum holds a value from
-    outside its window, and none loses digits to a large level or to an outlier that has passed.
+
+def _moments(value: Floats, starts: Ints, width: int) -> tuple[Floats, Floats]:
+    """Cut into blocks of `width`, a window is the end of one block and the start of the next. Both
+    are summed outwards from the cut, and about the last value before it. So no sum holds a value
+    from outside its window, and none loses digits to a large level or to an outlier that has gone.
     """
     blocks = np.append(value, np.zeros(2 * width - value.size % width)).reshape(-1, width)
     pivot = blocks[:-1, -1:]
