@@ -240,3 +240,34 @@ def test_a_forecast_that_rests_on_a_rising_hazard_says_so_without_the_other_grou
     call = {"table": data, "time": "months", "event": "left", "horizon": 180}
     assert "rises to more than twice" in survival_model(**call, output="curve")["note"].iloc[-1]
     assert "rises" not in survival_model(**call, model="piecewise")["note"].iloc[0]
+
+
+def test_a_segment_that_leaves_late_is_noted_among_300_customers():
+    call = {"time": "months", "event": "left", "x1": "contract", "output": "groups"}
+    random = np.random.default_rng(0)
+
+    def share_noted(late_shape):
+        notes = []
+        for _ in range(40):
+            long = np.arange(300) % 2 == 0
+            leaves = np.where(
+                long, 65 * random.weibull(late_shape, 300), 20 * random.weibull(1, 300)
+            )
+            seen = random.uniform(1, 72, 300)
+            data = {"months": np.minimum(leaves, seen), "left": leaves < seen, "contract": long}
+            notes += survival_model(table=data, **call)["note"]
+        return np.mean(["The categories of contract have curves of different" in n for n in notes])
+
+    assert share_noted(5) > 0.9
+    assert share_noted(1) < 0.06
+
+
+def test_a_splines_knots_are_the_same_for_marks_as_for_their_rows():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"t": random.integers(1, 6, 400), "age": random.integers(0, 40, 400)})
+    rows["left"] = random.random(400) < np.where(rows["age"] < 15, 0.5, 0.95)
+    marks = rows.groupby(["t", "age"], as_index=False)["left"].agg(["sum", "size"])
+    call = {"time": "t", "x1": "age", "splines": "age", "output": "terms"}
+    expected = survival_model(table=rows, event="left", **call)["coef"]
+    actual = survival_model(table=marks, event_count="sum", count="size", **call)["coef"]
+    assert actual.tolist() == close(expected.tolist()) and actual.notna().all()

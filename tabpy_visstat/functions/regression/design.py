@@ -181,6 +181,11 @@ class Design:
             row += 0 if effect.coded else effect.width
         return Matrix(dense, groups, tuple(sparse), positions, self.width)
 
+    def columns_of(self, effect: Effect) -> Bools:
+        own = np.zeros(self.width, bool)
+        own[effect.columns] = True
+        return own
+
     @cached_property
     def _levels(self) -> list[Ints]:
         return [coding.levels() for coding in self._codings]

@@ -122,9 +122,8 @@ class TermModel(Analysis):
         p = self.coefficients.p.copy()
         for effect in self.design.effects:
             if effect.width > 1:
-                chosen = np.zeros(self.design.width, bool)
-                chosen[effect.columns] = True
-                p[:, effect.columns] = self.coefficients.joint_p(chosen)[:, np.newaxis]
+                joint = self.coefficients.joint_p(self.design.columns_of(effect))
+                p[:, effect.columns] = joint[:, np.newaxis]
         return p
 
     def of_term(self, values: Floats, shared: bool = False) -> Floats:

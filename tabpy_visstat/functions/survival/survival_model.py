@@ -101,7 +101,8 @@ FUNCTION = Function[SurvivalModels](
 
         Past the follow-up the answer rests on the choice of model. Compare `aic`, where lower is
         better, and `fit_gap`, and read `note`: it says when the fit leaves the band around the
-        Kaplan-Meier curve, and when a forecast doubles or halves the last hazard seen. With
+        Kaplan-Meier curve, when a predictor's categories have curves of different shapes, and when
+        a forecast doubles or halves the last hazard seen. The `terms` table leaves these out. With
         `group`, each group has a shape of its own, so forecasts can cross. To rank segments, pass
         them as a predictor.
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from tabpy_visstat.calls.columns import GROUP
 from tabpy_visstat.calls.notes import Notes
+from tabpy_visstat.calls.values.categories import Categories
 from tabpy_visstat.functions.core.sides import ESTIMATE, LOWER
 from tabpy_visstat.functions.core.training import in_training
 from tabpy_visstat.functions.regression.model import UNSCORED, note_few_subjects
@@ -13,13 +14,15 @@ from tabpy_visstat.functions.survival.subjects import NO_EVENTS, NO_TRAINING_MAR
 from tabpy_visstat.functions.survival.survival_model_analysis import SurvivalModels
 from tabpy_visstat.functions.survival.survival_model_arguments import WITH_KNOTS
 from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
-from tabpy_visstat.stats.survival.parametric.diagnostics import overtaken
+from tabpy_visstat.stats.survival.parametric.diagnostics import overtaken, shape_changes
 from tabpy_visstat.stats.survival.parametric.models import Forecast, Verdict
 from tabpy_visstat.stats.survival.turnbull import Turnbulls
 
 # A forecast is flagged once its hazard is this many times that at the end of the follow-up.
 HAZARD_DRIFT = 2
 MOST_GROUPS_COMPARED = 200
+# A predictor's categories are said to differ in shape if that is both clear and large.
+SHAPE_P, SHAPE_CHANGE = 0.005, 0.2
 
 WHY_NO_FIT = {
     Verdict.NO_EVENTS: NO_EVENTS,
@@ -40,6 +43,11 @@ WHY_NO_FIT = {
 POOR_FIT = (
     "The fitted curve leaves the Kaplan-Meier curve's band, so this model does not suit the data "
     "(see fit_gap)."
+)
+OWN_SHAPES = (
+    "The categories of {} have curves of different shapes, as when one leaves only late. A "
+    "predictor gives them all one shape, which misjudges their forecasts. Pass it as group "
+    "instead, and to look far past the follow-up use model='piecewise'."
 )
 DRIFT = (
     "Past the follow-up, this model's hazard {} what it was at the end. The data cannot show "
@@ -95,6 +103,7 @@ class ExplainedModels(SurvivalModels):
             self.fitted.models.fitted & np.isnan(self.gap.largest),
             "Inexact times give no fit_gap: compare the curve with that of model='turnbull'.",
         )
+        self._explain_shapes(notes)
         self._explain_extrapolation(notes, self.typical)
         if REVENUE in self.call:
             notes.groups(
@@ -114,6 +123,19 @@ class ExplainedModels(SurvivalModels):
         }
         for text, values in reasons.items():
             notes.groups(self._has_curve & np.isnan(values), text)
+
+    def _explain_shapes(self, notes: Notes) -> None:
+        predictors, fitted = self.call.predictors, self.fitted
+        segments = [at for at, p in enumerate(predictors) if isinstance(p.values, Categories)]
+        if not segments:
+            return
+        changes = shape_changes(fitted.models.curves, fitted.sample)
+        large = np.abs(changes.value / fitted.standardise.spread) > SHAPE_CHANGE
+        for effect in self.design.effects:
+            if len(effect.predictors) == 1 and effect.predictors[0] in segments:
+                own = self.design.columns_of(effect)
+                differ = (changes.joint_p(own) < SHAPE_P) & (large & own).any(axis=1)
+                notes.groups(differ, OWN_SHAPES.format(effect.name))
 
     def _furthest(self, typical: Forecast) -> Floats:
         """The last time of which each group's results speak."""

@@ -6,6 +6,9 @@ import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.core.groups import selection
+from tabpy_visstat.stats.regression.collinearity import apply, independent_columns, inverse
+from tabpy_visstat.stats.regression.standardiser import TINY
+from tabpy_visstat.stats.regression.wald import Coefficients
 from tabpy_visstat.stats.survival.parametric.curves import Curves
 from tabpy_visstat.stats.survival.parametric.models import Forecast, Sample
 from tabpy_visstat.stats.survival.risk_sets import FollowUp, risk_sets
@@ -29,13 +32,9 @@ def gap_from_kaplan_meier(curves: Curves, sample: Sample) -> Gap:
     Each time is replaced by its z (a Cox-Snell residual), which puts subjects with different
     predictors on one curve. Without predictors that changes nothing.
     """
-    bounds, groups, count = sample.bounds, curves.groups, sample.total
+    bounds, groups, count = sample.bounds, curves.groups, _effective_count(sample)
     z, ended = curves.z(bounds.low), bounds.exact
-    vague = groups.sum((bounds.high < np.inf) & ~ended) > 0
-    if sample.weight is not None:
-        # The weights then add up to the number of unweighted subjects that would be as precise.
-        count = count * groups.expand(groups.sum(count) / groups.sum(count * sample.weight))
-    used = selection(np.isfinite(z) & ~groups.expand(vague))
+    used = selection(np.isfinite(z) & _has_exact_times(sample))
     rows, groups = FollowUp(z, ended * count, count).take(used), groups.take(used)
     unseen = np.zeros(groups.size)
     if bounds.entry.any():
@@ -57,6 +56,46 @@ def gap_from_kaplan_meier(curves: Curves, sample: Sample) -> Gap:
         outside &= (log * np.log(-log / spent)) ** 2 > BAND**2 * variance
         outside &= np.minimum(runs.accumulate(np.add, events), at_risk - events) >= FEWEST_IN_BAND
     return Gap(np.fmax.reduceat(gap, runs.first), np.logical_or.reduceat(outside, runs.first))
+
+
+def shape_changes(curves: Curves, sample: Sample) -> Coefficients:
+    """For each column, the share by which one unit of it would change a Weibull curve's shape.
+
+    With time measured as each subject's cumulative hazard h, a sound model has a hazard of 1. This
+    is one Newton step toward a hazard of exp(x @ a + log(h) * x @ b), and so a score test of b.
+    """
+    x, bounds = sample.x, sample.bounds
+    until, since = (curves.cumulative_hazard(time) for time in (bounds.low, bounds.entry))
+    count = np.where(np.isfinite(until) & _has_exact_times(sample), _effective_count(sample), 0)
+    ended, log = count * bounds.exact, np.log(until.clip(TINY))
+    plain, once, twice = np.nan_to_num(count * (_log_moments(until) - _log_moments(since)))
+    of_level, between = x.gram(plain), x.gram(once)
+    share = between @ inverse(of_level, independent_columns(of_level))
+    information = x.gram(twice) - share @ between
+    score = x.sums(np.nan_to_num(ended * log) - once) - apply(share, x.sums(ended - plain))
+    kept = independent_columns(information, x.groups.sum(twice))
+    covariance = inverse(information, kept)
+    return Coefficients(apply(covariance, score), covariance, kept, kept)
+
+
+def _log_moments(spent: Floats) -> Floats:
+    """The integrals of 1, log(h) and log(h)^2, from 0 to `spent`."""
+    less = np.log(spent.clip(TINY)) - 1
+    return np.array([spent, spent * less, spent * (less * less + 1)])
+
+
+def _effective_count(sample: Sample) -> Floats:
+    """With weights, it adds up to the number of unweighted subjects that would be as precise."""
+    groups, count = sample.x.groups, sample.total
+    if sample.weight is None:
+        return count
+    return count * groups.broadcast(groups.sum(count) / groups.dot(count, sample.weight))
+
+
+def _has_exact_times(sample: Sample) -> Bools:
+    """False for the rows of a group in which an event is known only by its bounds."""
+    groups, bounds = sample.x.groups, sample.bounds
+    return groups.broadcast(groups.sum((bounds.high < np.inf) & ~bounds.exact) == 0)
 
 
 def overtaken(typical: Forecast, seen: Floats, far: Floats, critical: float) -> Bools:
