@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -33,19 +34,23 @@ def rival_data(
 
 def against_peers(
     work: str,
-    ours: Callable[[], object],
+    ours: Callable[..., object],
     data: pd.DataFrame,
     in_r: tuple[str, str],
-    in_rust: tuple[str, str, pd.DataFrame] | None = None,
+    in_rust: Callable[[ModuleType, Any], object] | None = None,
     in_lifelines: Callable[[], object] | None = None,
 ) -> Iterator[Ratio]:
-    """`in_r` is a package and an expression, and `in_rust` a function, a formula and its data."""
+    """`ours` takes a table, `in_r` is a package and an expression, and `in_rust` takes the package
+    `survival` and a table. That and we are also given the lists that a Table Extension sends."""
+    targets = (0.7, 1.5) if len(data) == SMALL else (2, 4)
+    rust = import_module("survival") if find_spec("survival") else None
     peers = {f"R {in_r[1].partition('(')[0]}": r_seconds(*in_r, data.astype(float))}
     if in_lifelines:
         peers["lifelines"] = seconds(in_lifelines)
-    if in_rust and find_spec("survival"):
-        function = getattr(import_module("survival"), in_rust[0])
-        peers[f"Rust survival {in_rust[0]}"] = seconds(partial(function, *in_rust[1:]))
-    own = seconds(ours)
-    for peer, theirs in peers.items():
-        yield Ratio(work, peer, own, theirs, *((0.7, 1.5) if len(data) == SMALL else (2, 4)))
+    for form, table in (("a DataFrame", data), ("lists", data.to_dict("list"))):
+        if in_rust:
+            peers["Rust survival"] = rust and seconds(partial(in_rust, rust, table))
+        own = seconds(partial(ours, table=table))
+        for peer, theirs in peers.items():
+            yield Ratio(f"{work}, from {form}", peer, own, theirs, *targets)
+        peers = {}

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ from benchmarks.timing import Ratio
 from tabpy_visstat import cox
 
 MOST_ROWS_WITH_EXACT_TIES = 10_000
+FORMULA = "Surv(time, event) ~ x1 + x2 + x3 + x4 + x5"
 
 
 def _subjects(random: np.random.Generator, n: int, terms: int, days: bool) -> dict[str, Any]:
@@ -62,22 +63,26 @@ WORKLOADS: dict[str, Workload] = {
 
 
 def rivals() -> Iterator[Ratio]:
-    """Both coxph work out the concordance, as `model` does. Only ours tests proportionality."""
+    """Both of our tables test proportional hazards. Only for `model` do the peers do that too."""
     from lifelines import CoxPHFitter
 
-    formula = "Surv(time, event) ~ x1 + x2 + x3 + x4 + x5"
-    for table in ("terms", "model"):
-        for work, flagged in rival_data(
-            f"cox {table}", lambda r, n, days: _subjects(r, n, 5, days)
-        ):
-            data = flagged.astype({"event": int})
-            fit = partial(CoxPHFitter().fit, data, "time", "event") if table == "terms" else None
-            peers = ("survival", f"coxph({formula}, data)"), ("coxph", formula, data)
-            yield from against_peers(work, _call(data, table), data, *peers, fit)
+    for work, flagged in rival_data("cox", lambda r, n, days: _subjects(r, n, 5, days)):
+        data = flagged.astype({"event": int})
+        named: dict[str, Any] = {name: name for name in data}
+        yield from against_peers(
+            f"{work}, terms",
+            partial(cox, output="terms", **named),
+            data,
+            ("survival", f"coxph({FORMULA}, data)"),
+            lambda rust, table: rust.coxph(FORMULA, table),
+            partial(CoxPHFitter().fit, data, "time", "event"),
+        )
+        yield from against_peers(
+            f"{work}, model",
+            partial(cox, output="model", **named),
+            data,
+            ("survival", f"cox.zph(coxph({FORMULA}, data))"),
+            lambda rust, table: rust.cox_zph(rust.coxph(FORMULA, table)),
+        )
     data = pd.DataFrame(_subjects(np.random.default_rng(0), 50_000, 5, days=True))
     yield in_many_groups("cox", cox, data)
-
-
-def _call(data: pd.DataFrame, output: str) -> Callable[[], object]:
-    named: dict[str, Any] = {name: name for name in data}
-    return partial(cox, table=data, output=output, **named)

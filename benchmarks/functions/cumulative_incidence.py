@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from functools import partial
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -30,24 +31,28 @@ WORKLOADS: dict[str, Workload] = {
 }
 
 
+def _in_rust(rust: ModuleType, table: Any) -> object:
+    states = {"time": table["time"], "cause": pd.Categorical(table["cause"])}
+    return rust.survfit("Surv(time, cause) ~ 1", states)
+
+
 def rivals() -> Iterator[Ratio]:
     """Each side makes every cause's curve with its errors; with groups, Gray's tests too."""
     ours = partial(tabpy_visstat.cumulative_incidence, time="time", cause="cause")
     for work, data in rival_data("cumulative_incidence", _causes):
-        states = data.assign(cause=pd.Categorical(data["cause"]))
         # Its errors take time in proportion to subjects times distinct times.
         is_small = len(data) * data["time"].nunique() <= 10**8
         yield from against_peers(
             work,
-            partial(ours, table=data, output="curve"),
+            partial(ours, output="curve"),
             data,
             ("cmprsk", "cuminc(data$time, data$cause)"),
-            ("survfit", "Surv(time, cause) ~ 1", states) if is_small else None,
+            _in_rust if is_small else None,
         )
     for work, data in rival_data("cumulative_incidence with Gray's tests", _plans):
         yield from against_peers(
             work,
-            partial(ours, table=data, group="group", output="groups"),
+            partial(ours, group="group", output="groups"),
             data,
             ("cmprsk", "cuminc(data$time, data$cause, data$group)"),
         )

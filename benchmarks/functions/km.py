@@ -54,9 +54,9 @@ def rivals() -> Iterator[Ratio]:
     for work, data in rival_data("km", subjects):
         yield from against_peers(
             work,
-            partial(tabpy_visstat.km, table=data, time="time", event="event", output="curve"),
+            partial(tabpy_visstat.km, time="time", event="event", output="curve"),
             data,
             ("survival", "survfit(Surv(time, event) ~ 1, data)"),
-            ("survfit", "Surv(time, event) ~ 1", data),
+            lambda rust, table: rust.survfit("Surv(time, event) ~ 1", table),
             partial(KaplanMeierFitter().fit, data["time"], data["event"]),
         )

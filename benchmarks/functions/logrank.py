@@ -30,9 +30,9 @@ def rivals() -> Iterator[Ratio]:
         named: dict[str, Any] = {name: name for name in data}
         yield from against_peers(
             work,
-            partial(tabpy_visstat.logrank, table=data, **named, output="groups"),
+            partial(tabpy_visstat.logrank, **named, output="groups"),
             data,
             ("survival", "survdiff(Surv(time, event) ~ group, data)"),
-            ("survdiff", "Surv(time, event) ~ group", data),
+            lambda rust, table: rust.survdiff("Surv(time, event) ~ group", table),
             partial(multivariate_logrank_test, data["time"], data["group"], data["event"]),
         )

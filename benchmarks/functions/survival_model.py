@@ -1,16 +1,15 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
-from importlib import import_module
-from importlib.util import find_spec
 from itertools import product
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from benchmarks.functions import Workload, in_many_groups
-from benchmarks.functions._survival import RIVAL_SIZES, subjects
-from benchmarks.timing import Ratio, r_seconds, seconds
+from benchmarks.functions._survival import RIVAL_SIZES, SMALL, against_peers, subjects
+from benchmarks.timing import Ratio
 from tabpy_visstat import survival_model
 
 
@@ -40,25 +39,21 @@ WORKLOADS: dict[str, Workload] = {
 
 
 def rivals() -> Iterator[Ratio]:
-    """Only our table also compares the fit with the Kaplan-Meier curve, for its note."""
     from lifelines import LogNormalAFTFitter, WeibullAFTFitter
 
     fitters = {"weibull": WeibullAFTFitter, "lognormal": LogNormalAFTFitter}
-    for n, terms, model in product((300, *RIVAL_SIZES), (0, 5), fitters):
+    for n, terms, model in product((SMALL, *RIVAL_SIZES), (0, 5), fitters):
         data = _table(n, terms)
+        named: dict[str, Any] = {name: name for name in data}
         formula = f"Surv(time, event) ~ {' + '.join(data.columns[2:]) or 1}"
-        peers = {
-            "R survreg": r_seconds("survival", f"survreg({formula}, data, dist='{model}')", data),
-            "lifelines": seconds(partial(fitters[model]().fit, data, "time", "event")),
-            "Rust survival survreg": None,
-        }
-        if find_spec("survival"):
-            survreg = partial(import_module("survival").survreg, formula, data, dist=model)
-            peers["Rust survival survreg"] = seconds(survreg)
-        work = f"survival_model {model}, {terms} predictors, {n:,} rows"
-        ours = seconds(_terms(data, model))
-        for peer, theirs in peers.items():
-            yield Ratio(work, peer, ours, theirs, *((0.7, 1.5) if n == 300 else (2, 4)))
+        yield from against_peers(
+            f"survival_model {model}, {terms} predictors, {n:,} rows",
+            partial(survival_model, output="terms", model=model, **named),
+            data,
+            ("survival", f"survreg({formula}, data, dist='{model}')"),
+            partial(_in_rust, formula, model),
+            partial(fitters[model]().fit, data, "time", "event"),
+        )
     data = _table(50_000, 2)
     yield in_many_groups("survival_model", survival_model, data)
 
@@ -69,6 +64,5 @@ def _table(n: int, terms: int) -> pd.DataFrame:
     return pd.DataFrame(subjects(random, n, whole_days=False) | x).astype({"event": int})
 
 
-def _terms(data: pd.DataFrame, model: str) -> Callable[[], object]:
-    named: dict[str, Any] = {name: name for name in data}
-    return partial(survival_model, table=data, output="terms", model=model, **named)
+def _in_rust(formula: str, model: str, rust: ModuleType, table: Any) -> object:
+    return rust.survreg(formula, table, dist=model)

@@ -5,7 +5,7 @@ from lifelines import CoxPHFitter
 
 from tabpy_visstat import InputError, cox, km
 from tabpy_visstat.functions.regression.design import Design
-from tabpy_visstat.stats.survival.cox_likelihood import PartialLikelihood
+from tabpy_visstat.stats.survival.cox_likelihood import Point
 from tests.support import close
 
 # Therneau's three data sets, from the validation vignette of R's survival package.
@@ -261,10 +261,10 @@ def test_separation_gives_null_with_a_reason(data):
 
 def test_a_search_that_fails_stops_when_its_work_is_spent(monkeypatch):
     data, steps = subjects(5000, whole=False), []
-    usual, evaluate = first("coef", **data, term="x1"), PartialLikelihood.__call__
+    usual, evaluate = first("coef", **data, term="x1"), Point.derivatives
     monkeypatch.setattr("tabpy_visstat.stats.survival.cox.MOST_SEARCH_WORK", 5000 * 2 * 20)
     assert first("coef", **data, term="x1") == usual == pytest.approx(0.7, abs=0.1)
-    monkeypatch.setattr(PartialLikelihood, "__call__", lambda *a: steps.append(1) or evaluate(*a))
+    monkeypatch.setattr(Point, "derivatives", lambda *a: steps.append(1) or evaluate(*a))
     terms = table(data | {"x1": data["time"]}, "terms")
     assert len(steps) == 1 + 20
     assert terms["coef"].isna().all()

@@ -11,7 +11,7 @@ from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.regression.collinearity import pairs
-from tabpy_visstat.stats.regression.fit import Fit
+from tabpy_visstat.stats.regression.fit import Derivatives, Fit
 from tabpy_visstat.stats.regression.matrix import Matrix, Sparse
 from tabpy_visstat.stats.regression.newton import Likelihood, maximise
 from tabpy_visstat.stats.regression.standardiser import Standardiser
@@ -103,15 +103,24 @@ class CoxModel:
             z, self._origins = z.with_values(z.dense - origins, z.sparse), z.with_dense(origins)
         likelihood = self.likelihood = PartialLikelihood(changes, z, self._efron)
         steps = MOST_SEARCH_WORK / max(self.groups.codes.size * z.width, 1)
-        self.fit = maximise(
-            ExactLikelihood(changes, z) if self.has_exact_ties else likelihood,
+        last: Point | None = None
+
+        def evaluate(parameters: Floats) -> Derivatives:
+            nonlocal last
+            last = Point(likelihood, parameters)
+            return last.derivatives()
+
+        fit = self.fit = maximise(
+            ExactLikelihood(changes, z) if self.has_exact_ties else evaluate,
             z,
             np.zeros((z.groups.size, z.width)),
             size=ROUNDING_GROWTH * likelihood.node_groups.sum(likelihood.weight),
             narrow=partial(self._narrowed, changes, z),
             row_visits=round(steps) * changes.row.size,
         )
-        self.near = Point(likelihood, self.fit.parameters - self.fit.last_step)
+        if last is None or any_of(last.parameters + fit.last_step != fit.parameters):
+            last = Point(likelihood, fit.parameters - fit.last_step)
+        self.near = last
 
     @cached_property
     def point(self) -> Point:

@@ -26,6 +26,8 @@ BLOCK_VALUES, FEWEST_BLOCK_CELLS = 65_536, 2048
 # Below this many changes to a cell, np.bincount is faster than np.add.reduceat.
 SHORT_CELL = 4
 FEW_CHANGES = 1000
+STRETCH = 16
+_FROM_EACH = np.tri(STRETCH)
 
 
 class Block(NamedTuple):
@@ -39,8 +41,14 @@ class Block(NamedTuple):
     goes_on: bool
     """Whether its last stratum continues in the next block."""
     stack: Stack
-    ties: tuple[slice, Ints, Stack]
-    """Which of the ties are in it, their places among its cells, and their groups."""
+    ties: slice
+    tied: Ints
+    """The places of those ties among its cells."""
+    tie_stack: Stack
+
+
+# A block, with sheets of the terms' sums over those who fail at each tie and over each risk set.
+BlockSums = tuple[Block, Floats, Floats]
 
 
 class Blends(NamedTuple):
@@ -84,7 +92,7 @@ class PartialLikelihood:
             self.first = np.concatenate([self.first, self.first[self.blends.cell]])
         self.weight = self.of_events(self.observed)
         self.node_groups = changes.groups.take(self.first)
-        self._observed_sums = z.sums(self.observed)
+        self.observed_sums = z.sums(self.observed)
 
     def _blends(self, events: Floats, is_tied: Bools) -> Blends:
         tie, fraction, share = efron_nodes(events[is_tied])
@@ -103,12 +111,7 @@ class PartialLikelihood:
         )
 
     def __call__(self, parameters: Floats) -> Derivatives:
-        point = Point(self, parameters)
-        log_likelihood = np.vecdot(self._observed_sums, parameters)
-        log_likelihood -= self.node_groups.dot(np.log(point.at_risk), self.weight)
-        expected = point.expected(self.weight)
-        (information,) = point.information((self.weight, expected))
-        return Derivatives(log_likelihood, self.z.sums(self.observed - expected), information)
+        return Point(self, parameters).derivatives()
 
     def of_events(self, per_change: Floats) -> Floats:
         """Each node's share of a value that is 0 but for those who fail."""
@@ -154,8 +157,8 @@ class PartialLikelihood:
         tied = self.blends.tied if self.blends else self.first[:0]
         most = max(BLOCK_VALUES // (self.z.width + 1), FEWEST_BLOCK_CELLS)
         if 0 < self.cells.size <= most:
-            ties = every, tied, Stack(groups.take(tied))
-            return [Block(every, every, every, self.cells, self.strata, False, Stack(groups), ties)]
+            whole = every, every, every, self.cells, self.strata, False, Stack(groups)
+            return [Block(*whole, every, tied, Stack(groups.take(tied)))]
         blocks = []
         for cells in slices(self.cells.size, most):
             first, last = groups.codes[cells.start], groups.codes[cells.stop - 1]
@@ -171,7 +174,9 @@ class PartialLikelihood:
                 self.strata.within(cells.start, cells.stop),
                 self.strata.bounds[self.strata.bounds.searchsorted(cells.stop)] > cells.stop,
                 Stack(own),
-                (some, places, Stack(own.take(places))),
+                some,
+                places,
+                Stack(own.take(places)),
             )
             blocks.append(block)
         return blocks[::-1]
@@ -184,10 +189,19 @@ class Point:
     """
 
     def __init__(self, likelihood: PartialLikelihood, parameters: Floats) -> None:
-        self.likelihood = likelihood
+        self.likelihood, self.parameters = likelihood, parameters
+        self._kept_sums: list[BlockSums] = []
         self.risk = np.exp(likelihood.z.times(parameters))
         self.risk *= likelihood.changes.mass
         self.at_risk = likelihood.at_nodes(self.risk)
+
+    def derivatives(self) -> Derivatives:
+        likelihood, weight = self.likelihood, self.likelihood.weight
+        value = np.vecdot(likelihood.observed_sums, self.parameters)
+        value -= likelihood.node_groups.dot(np.log(self.at_risk), weight)
+        expected = self.expected(weight)
+        score = likelihood.z.sums(likelihood.observed - expected)
+        return Derivatives(value, score, *self.information((weight, expected)))
 
     def expected(self, weight: Floats) -> Floats:
         """Each change's expected events."""
@@ -203,21 +217,25 @@ class Point:
             of_risk_sets.append(likelihood.to_cells(per_node))
             if blends:
                 of_ties.append(blends.own.dot(per_node[likelihood.cells.size :], blends.overlap))
-        carried = np.zeros(0)
-        for block in likelihood.blocks:
-            sums, stack = _cell_sums(likelihood.z, self.risk, block), block.stack
-            if blends:
-                ties, own, of_tied = block.ties
-                failing = of_tied.spread(sums.take(own, axis=1))
-                for total, weight in zip(totals, of_ties, strict=False):
-                    total[block.groups] += of_tied.gram(failing, weight[ties])
+        for block, failing, at_risk in self._kept_sums or self._sums():
+            for total, weight in zip(totals, of_ties, strict=False):
+                total[block.groups] += block.tie_stack.gram(failing, weight[block.ties])
+            for total, weight in zip(totals, of_risk_sets, strict=False):
+                total[block.groups] -= block.stack.gram(at_risk, weight[block.cells])
+        return totals
+
+    def _sums(self) -> Iterator[BlockSums]:
+        """If there is only one block, it is kept for the test of proportional hazards."""
+        blocks, carried = self.likelihood.blocks, np.zeros(0)
+        for block in blocks:
+            sums = _cell_sums(self.likelihood.z, self.risk, block)
+            failing = block.tie_stack.spread(sums.take(block.tied, axis=1))
             if block.goes_on:
                 sums[:, -1] += carried
-            at_risk = stack.spread(block.strata.sum_from_each(sums, out=sums))
-            for total, weight in zip(totals, of_risk_sets, strict=False):
-                total[block.groups] -= stack.gram(at_risk, weight[block.cells])
-            carried = sums[:, 0]
-        return totals
+            sums = _sums_from_each(sums, block.strata)
+            carried, found = sums[:, 0], (block, failing, block.stack.spread(sums))
+            self._kept_sums = [found] if len(blocks) == 1 else []
+            yield found
 
     def means(self) -> Iterator[tuple[Floats, Floats]]:
         """For each term, its value on each change and its mean at each node."""
@@ -247,6 +265,20 @@ def _cell_sums(z: Matrix, risk: Floats, block: Block) -> Floats:
         place = column[block.rows] * cells.size + cells.groups.codes
         np.add.at(sums.ravel(), place, value[block.rows] * risk)
     return sums
+
+
+def _sums_from_each(sums: Floats, strata: Runs) -> Floats:
+    """Overwrites `sums`. NumPy adds one value at a time, so BLAS does long rows in stretches."""
+    terms, cells = sums.shape
+    if strata.size > 1 or cells <= FEW_CHANGES:
+        return strata.sum_from_each(sums, out=sums)
+    odd, result = cells % STRETCH, np.empty(sums.shape)
+    stretches, out = (each[:, odd:].reshape(terms, -1, STRETCH) for each in (sums, result))
+    stretches[:, -2::-1, -1] += (stretches @ _FROM_EACH[:, 0])[:, :0:-1].cumsum(axis=1)
+    np.matmul(stretches, _FROM_EACH, out=out)
+    sums[:, odd] = result[:, odd]
+    sums[:, odd::-1].cumsum(axis=1, out=result[:, odd::-1])
+    return result
 
 
 def _tally(cells: Runs, values: Floats) -> Floats:
