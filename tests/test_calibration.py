@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import calibration
-from benchmarks.simulation import SLACK, Rate
+from benchmarks.calibration.simulation import SLACK, Rate
 
 REPLICATES = {
     calibration.means: 1000,

@@ -8,7 +8,15 @@ import numpy as np
 import scipy
 
 import tabpy_visstat as visstat
-from benchmarks.simulation import SLACK, THREE_SIGMA, Random, Rate, by_group, covers, rejects
+from benchmarks.calibration.simulation import (
+    SLACK,
+    THREE_SIGMA,
+    Random,
+    Rate,
+    by_group,
+    covers,
+    rejects,
+)
 
 
 def ab_tests(random: Random, replicates: int) -> Iterator[Rate]:
