@@ -49,7 +49,7 @@ def against_peers(
         peers["lifelines"] = seconds(in_lifelines)
     for form, table in (("a DataFrame", data), ("lists", data.to_dict("list"))):
         if in_rust:
-            peers["Rust survival"] = rust and seconds(partial(in_rust, rust, table))
+            peers["Rust survival"] = seconds(partial(in_rust, rust, table)) if rust else None
         own = seconds(partial(ours, table=table))
         for peer, theirs in peers.items():
             yield Ratio(f"{work}, from {form}", peer, own, theirs, *targets)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-import scipy
 
 from tabpy_visstat.calls import options, pictures
 from tabpy_visstat.calls.analysis import Analysis
@@ -25,6 +24,7 @@ from tabpy_visstat.functions.survival.arguments import (
 from tabpy_visstat.functions.survival.subjects import MAKE_SMALLER, ONE_GROUP, read_subjects
 from tabpy_visstat.stats.core.adjustment import adjusted_p
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.critical import one_df_p
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.survival.group_counts import GroupCounts
 from tabpy_visstat.stats.survival.logrank import (
@@ -111,7 +111,7 @@ class LogRank(Analysis):
             statistic = np.full(first.size, self.test.statistic)
         else:
             statistic = pair_statistics(self.counts, first, second, self.call[METHOD])
-        return statistic, scipy.special.chdtrc(1, statistic)
+        return statistic, one_df_p(statistic)
 
     @cached_property
     def pair_p(self) -> Floats:

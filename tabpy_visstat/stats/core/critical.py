@@ -23,6 +23,11 @@ def t_critical(confidence: float, df: Floats) -> Floats:
     return -once_each(lambda distinct: scipy.special.stdtrit(distinct, (1 - confidence) / 2), df)
 
 
+def one_df_p(chi_squared: Floats) -> Floats:
+    """By way of the normal curve, which is many times quicker."""
+    return 2 * scipy.special.ndtr(-np.sqrt(chi_squared))
+
+
 def t_p_value(t: Floats, df: Floats) -> Floats:
     return 2 * scipy.special.stdtr(df, -np.abs(t))
 

@@ -12,6 +12,8 @@ from tabpy_visstat.stats.core.groups import Groups
 MOST_RUNS_IN_A_LOOP = 100
 # With this many values to a run, a step in Python costs less than padding the run.
 LONG_RUN = 60
+# Padding is worked out once for all the rows of a matrix, which spreads its cost up to this many.
+MANY_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -77,19 +79,20 @@ class Runs:
         another."""
         if self.size == 1:
             return operation.accumulate(values, axis=-1, out=out)
-        if self.size <= max(MOST_RUNS_IN_A_LOOP, values.size // LONG_RUN):
+        rows = max(values.size // max(values.shape[-1], 1), 1)
+        if self.size <= max(MOST_RUNS_IN_A_LOOP, values.size // LONG_RUN // min(rows, MANY_ROWS)):
             result = np.empty_like(values) if out is None else out
             for start, stop in pairwise(self.bounds.tolist()):
                 operation.accumulate(values[..., start:stop], axis=-1, out=result[..., start:stop])
             return result
         source, position, shapes = self._padding
         padded, start = values.take(source, axis=-1), 0
-        for rows, width in shapes:
-            block = padded[..., start : start + rows * width].reshape(
-                *values.shape[:-1], rows, width
+        for count, width in shapes:
+            block = padded[..., start : start + count * width].reshape(
+                *values.shape[:-1], count, width
             )
             operation.accumulate(block, axis=-1, out=block)
-            start += rows * width
+            start += count * width
         return padded.take(position, axis=-1, out=out)
 
     def sum_from_each(self, values: Floats, out: Floats | None = None) -> Floats:

@@ -8,7 +8,6 @@ import numpy as np
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
-from tabpy_visstat.stats.core.runs import numbered
 
 # This many values stay in the processor's cache from one pass over them to the next.
 CACHED_VALUES = 100_000
@@ -52,20 +51,40 @@ class Stack:
         return np.repeat(np.arange(self.groups.size), self._sheets)
 
     @cached_property
+    def _places(self) -> tuple[Ints, Ints]:
+        """The rows in order of group, and the place of each in the sheets."""
+        groups = self.groups
+        offset = (self._first * self.length - groups.starts).repeat(groups.rows)
+        return groups.order(), offset + np.arange(offset.size)
+
+    @cached_property
     def _position(self) -> Ints:
-        group, place = numbered(self.groups.rows)
-        position = np.empty(place.size, np.intp)
-        position[self.groups.order()] = self._first[group] * self.length + place
+        rows, places = self._places
+        position = np.empty_like(places)
+        position[rows] = places
         return position
+
+    @cached_property
+    def _source(self) -> tuple[Ints, Ints]:
+        """The row at each place of the sheets, and the places that have none."""
+        source, (rows, places) = np.full(self.size * self.length, -1), self._places
+        source[places] = rows
+        return source, (source < 0).nonzero()[0]
+
+    @cached_property
+    def _unit_weights(self) -> Floats:
+        return (self._source[0] >= 0).astype(float).reshape(self.size, 1, self.length)
 
     def spread(self, values: Floats) -> Floats:
         """From columns by rows to sheets by columns by rows."""
         if self.groups.size == 1:
             return values[np.newaxis]
-        padded = np.zeros((len(values), self._owner.size * self.length))
-        for into, column in zip(padded, values, strict=True):
-            into[self._position] = column
-        return padded.reshape(len(values), self._owner.size, self.length).transpose(1, 0, 2)
+        if not values.size:
+            return np.zeros((self.size, len(values), self.length))
+        source, padding = self._source
+        padded = values.take(source, axis=1)
+        padded[:, padding] = 0
+        return padded.reshape(len(values), self.size, self.length).transpose(1, 0, 2)
 
     def gather(self, of_sheets: Floats) -> Floats:
         """From sheets by rows back to the rows."""
@@ -85,9 +104,9 @@ class Stack:
 
     def weights(self, weight: Floats | None) -> Floats | None:
         """As sheets. None weighs every row as 1, which will not do for padding."""
-        if weight is None and self.groups.size == 1:
-            return None
-        return self.spread((np.ones(self.groups.codes.size) if weight is None else weight)[None])
+        if weight is None:
+            return None if self.groups.size == 1 else self._unit_weights
+        return self.spread(weight[np.newaxis])
 
     def totals(
         self, work: Callable[..., Sequence[Floats]], sheets: Floats, *more: Floats | None

@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.critical import one_df_p
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.collinearity import (
     UNEXPLAINED_SHARE,
@@ -110,7 +111,7 @@ class CoxTests:
     @cached_property
     def ph_p(self) -> Floats:
         score, variance = self._drift
-        return scipy.special.chdtrc(1, np.square(score) / variance.diagonal(axis1=1, axis2=2))
+        return one_df_p(np.square(score) / variance.diagonal(axis1=1, axis2=2))
 
     @cached_property
     def ph_global_p(self) -> Floats:
