@@ -3,6 +3,7 @@
 import argparse
 import atexit
 import gc
+import os
 import re
 import sys
 from pathlib import Path
@@ -46,6 +47,8 @@ def _run(options: argparse.Namespace) -> None:
     # Searching the libraries for garbage, as they load and at exit, takes a fifth of a second.
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # NumPy's threads would wait for work by spinning, a tenth of a second on each core.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
     _load_arrow_alone()
     from tabpy_visstat.cli.running import run
 

@@ -152,13 +152,13 @@ def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | No
             "far fewer. Remove the empty lines or columns."
         )
     data = piece.data
-    if b'"' in data and _has_odd_or_padded_quotes(data, header.delimiter):
+    if (quote := b'"' in data and '"') and _has_odd_or_padded_quotes(data, header.delimiter):
         return None
     try:
         table = read_csv(
             pa.BufferReader(data),
             ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=header.names),
-            ParseOptions(delimiter=header.delimiter, ignore_empty_lines=False),
+            ParseOptions(delimiter=header.delimiter, quote_char=quote, ignore_empty_lines=False),
             ConvertOptions(
                 include_columns=names,
                 column_types=dict.fromkeys(names, pa.string()),

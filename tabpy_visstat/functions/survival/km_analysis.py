@@ -72,8 +72,8 @@ class KaplanMeier(StepCurves, Forecasts):
     def median_follow_up(self) -> Floats:
         rows = self.sets.rows
         censored = (1 if rows.count is None else rows.count) - rows.events
-        reverse = replace(rows, events=censored * ~self.continued[self.used])
-        curves = self._curves_of(replace(self.sets, rows=reverse))
+        censored *= ~self.continued[self.used]
+        curves = self._curves_of(replace(self.sets, rows=replace(rows, events=censored)))
         return median_time(self.sets.line, curves.survival)
 
     @cached_property

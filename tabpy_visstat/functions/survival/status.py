@@ -85,8 +85,8 @@ class _Stated(NamedTuple):
 
     name: str
     events: Floats
-    known: Floats
-    null: Floats
+    known: np.ndarray
+    null: np.ndarray
     other_statuses: int | None
     """How many there are beside the event, up to 2; None if the status is a flag."""
     remarks: dict[str, Bools]
@@ -167,9 +167,7 @@ def _one_status_each(call: Call) -> _Stated:
         others = _distinct(status, (is_event == 0) & in_training(call))
     null = np.isnan(is_event)
     if (count := call.get(COUNT)) is None:
-        return _Stated(
-            EVENT.name, is_event, (~null).astype(float), null.astype(float), others, remarks
-        )
+        return _Stated(EVENT.name, is_event, ~null, null, others, remarks)
     return _Stated(EVENT.name, is_event * count, count * ~null, count * null, others, remarks)
 
 
