@@ -1,8 +1,8 @@
 """The words and options by which a command takes a function, its input and its arguments."""
 
 import argparse
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+import os
+from typing import TYPE_CHECKING
 
 from tabpy_visstat.calls.errors import Edge, InputError, quoted
 from tabpy_visstat.files.hints import HINTS, Hints
@@ -11,13 +11,6 @@ from tabpy_visstat.functions import NAMES, declaration
 if TYPE_CHECKING:
     from tabpy_visstat.calls.declaration import Function
     from tabpy_visstat.files.source import Query, Source
-
-
-class Input(NamedTuple):
-    function: "Function"
-    source: "Source | Query | None"
-    typed: dict[str, str]
-    hints: Hints
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -40,7 +33,9 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
             add(f"--{name}", choices=choices or None, metavar=None if choices else "NAME", help=doc)
 
 
-def read_input(options: argparse.Namespace, command: str = "run") -> Input:
+def read_input(
+    options: argparse.Namespace, command: str = "run"
+) -> tuple["Function", "Source | Query | None", dict[str, str], Hints]:
     """The arguments' names are checked, and nothing is opened yet."""
     from tabpy_visstat.calls import names
     from tabpy_visstat.files.source import Query, Source
@@ -50,7 +45,8 @@ def read_input(options: argparse.Namespace, command: str = "run") -> Input:
 
     function, words = declaration(options.function), options.arguments
     first = words[0] if words else ""
-    has_file = bool(first) and ("=" not in first or _exists(first))
+    # Path would fail on a word that is too long for a file's name.
+    has_file = bool(first) and ("=" not in first or os.path.isfile(first))  # noqa: PTH113
     source = Source(first) if has_file else Query(options.query) if options.query else None
     if has_file and options.query:
         raise InputError(f"--query takes the place of a file, so leave out {quoted(first)}.")
@@ -71,11 +67,4 @@ def read_input(options: argparse.Namespace, command: str = "run") -> Input:
     except InputError as error:
         raise InputError(error.worded(Edge.FILE)) from None
     hints = Hints(**{name: value for name, value in vars(options).items() if name in Hints._fields})
-    return Input(function, source, typed, hints)
-
-
-def _exists(name: str) -> bool:
-    try:
-        return Path(name).is_file()
-    except OSError:
-        return False
+    return function, source, typed, hints

@@ -3,11 +3,11 @@
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from threading import current_thread, main_thread
 
-Progress = Callable[[str], None]
+from tabpy_visstat.files.source import Progress
 
 
 @contextmanager

@@ -9,13 +9,13 @@ from tempfile import TemporaryDirectory
 from tabpy_visstat import plots
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.cli.inputs import read_input
-from tabpy_visstat.cli.long_work import Progress, long_work, report
+from tabpy_visstat.cli.long_work import long_work, report
 from tabpy_visstat.extras import require
 from tabpy_visstat.files import checks, scoring, writing
 from tabpy_visstat.files.formats import delimited_output
 from tabpy_visstat.files.job import Job, prepare
 from tabpy_visstat.files.replacing import refuse_unwritable, replacing
-from tabpy_visstat.files.source import STANDARD_STREAM, Query, Source
+from tabpy_visstat.files.source import STANDARD_STREAM, Progress, Query, Source
 from tabpy_visstat.streams import writing_output
 
 

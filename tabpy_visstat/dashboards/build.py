@@ -58,11 +58,6 @@ class Choices(NamedTuple):
     """With csv, a live workbook expects its rows beside it, as the examples have them."""
 
 
-def twbx(job: Job, choices: Choices) -> bytes:
-    """The bytes of a packaged workbook."""
-    return make(job, choices).twbx()
-
-
 def for_workbook(function: Function, typed: Mapping[str, str]) -> dict[str, str]:
     """The arguments to prepare a job with: asking for a chart's own table saves reading more."""
     refuse_impossible(function)
@@ -78,8 +73,8 @@ def refuse_impossible(function: Function) -> None:
 
 
 def make(job: Job, choices: Choices) -> Made:
+    """The job is prepared with the arguments of `for_workbook`."""
     function, call, rows = job.tables.function, job.tables.call, job.rows()
-    refuse_impossible(function)
     with job.naming_rows():
         shown = [match_name("column", name, job.sheet.names) for name in choices.keep]
         name = printable(choices.name)

@@ -24,7 +24,7 @@ from tabpy_visstat.calls.pictures import Chart, InWords
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.calls.values.categories import FLAG_WORDS
 from tabpy_visstat.dashboards.build import Choices as WorkbookChoices
-from tabpy_visstat.dashboards.build import for_workbook, twbx
+from tabpy_visstat.dashboards.build import for_workbook, make
 from tabpy_visstat.dashboards.inputs import formula_arguments, workbook_inputs
 from tabpy_visstat.extras import require
 from tabpy_visstat.files.conditions import conditions
@@ -58,9 +58,8 @@ def preview(choices: Choices, name: str, hinted: Mapping[str, str], data: bytes)
         shown = _form_alone(choices, columns)
         if choices.entries:
             job = _job(choices, source, hints)
-            shown = view(choices, columns, partial(_in_tableau, job, choices.entries)) | _result(
-                job
-            )
+            shown = view(choices, columns, partial(_in_tableau, job, choices.entries))
+            shown |= _result(job)
     except InputError as error:
         shown = _form_alone(choices, columns) | _refused(error, choices, columns)
     return shown | {"hints": HINT_BOXES, "columns": [*columns]}
@@ -93,7 +92,7 @@ def workbook(
 ) -> bytes:
     require("tableauhyperapi", "a workbook")
     job = _job(choices, Source(name, data, MOST_UNPACKED_BYTES), _hints(hinted))
-    return twbx(job, WorkbookChoices(PurePath(name).stem, static, [keep] if keep else []))
+    return make(job, WorkbookChoices(PurePath(name).stem, static, [keep] if keep else [])).twbx()
 
 
 def results(choices: Choices, name: str, hinted: Mapping[str, str], data: bytes) -> bytes:
@@ -121,15 +120,14 @@ def _columns(source: Source, entries: Formula, hints: Hints) -> Columns:
 
 
 def _few_values(column: pa.ChunkedArray) -> list[str]:
-    if pa.types.is_nested(column.type) or len(values := pc.unique(column)) > MOST_VALUES_OFFERED:
+    if len(values := pc.unique(column)) > MOST_VALUES_OFFERED:
         return []
     return sorted({str(value).strip() for value in values.drop_null().to_pylist()} - {""})
 
 
 def _job(choices: Choices, source: Source, hints: Hints) -> Job:
-    function = choices.function
-    typed = for_workbook(function, choices.entries)
-    return prepare(function, source, typed, hints, edge=Edge.PAGE)
+    typed = for_workbook(choices.function, choices.entries)
+    return prepare(choices.function, source, typed, hints, edge=Edge.PAGE)
 
 
 def _result(job: Job) -> dict[str, Any]:

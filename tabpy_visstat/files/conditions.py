@@ -20,7 +20,7 @@ from tabpy_visstat.files.category_cells import UNKNOWN
 from tabpy_visstat.files.date_cells import read_instants
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.merged import with_merged_cells_filled
-from tabpy_visstat.files.nulls import NULLS, stated_nulls
+from tabpy_visstat.files.nulls import NULLS, as_written, stated_nulls
 from tabpy_visstat.files.number_cells import NumberReader
 from tabpy_visstat.files.sheet import Sheet, Types, cells_of
 from tabpy_visstat.files.texts import as_text
@@ -122,11 +122,10 @@ def _tested_words(sheet: Sheet, condition: Condition, hints: Hints, to_score: bo
     cells = cells_of([sheet], column).without((NULLS | stated_nulls(hints)).__contains__)
     if value not in cells.texts and not to_score:
         raise InputError(f"in column {quoted(column)}, {unknown('value', value, cells.texts)}")
-    as_written = word(column) in map(word, hints.text)
     for code, text in enumerate(cells.texts):
         if text != value and word(text) == word(str(value)):
             cells.refuse(code, f"differs from {quoted(value)} only in case. Correct it.")
-        if text != value and UNKNOWN.fullmatch(text.lower()) and not as_written:
+        if text != value and UNKNOWN.fullmatch(text.lower()) and not as_written(column, hints):
             cells.refuse(
                 code,
                 f"may mean no value. Add --null={quoted(text)} if so, or --text {quoted(column)} "

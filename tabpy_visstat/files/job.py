@@ -1,6 +1,6 @@
 """From an input and a function's arguments to the checked call, and its results as typed tables."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,10 +26,11 @@ from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.inputs import Inputs, Read, uses
 from tabpy_visstat.files.merged import with_merged_cells_filled
 from tabpy_visstat.files.notes import other_notes
+from tabpy_visstat.files.nulls import as_written
 from tabpy_visstat.files.number_cells import NumberReader
 from tabpy_visstat.files.reading import read_sheet
 from tabpy_visstat.files.sheet import NO_SHEET, Sheet, Types, place_among
-from tabpy_visstat.files.source import Query, Source, Wanted
+from tabpy_visstat.files.source import Progress, Query, Source, Wanted
 from tabpy_visstat.files.texts import Column, column_of, days_if_whole, is_text
 from tabpy_visstat.stats.core.groups import is_one_value
 
@@ -107,8 +108,7 @@ class Job:
         return naming_rows(self.sheets, self.tables.call.edge)
 
     def _typed(self, name: str) -> Column:
-        as_written = word(name) in map(word, self.hints.text)
-        if self.sheet.types is not Types.NOTHING or as_written:
+        if self.sheet.types is not Types.NOTHING or as_written(name, self.hints):
             return self.sheet.table[name]
         if isinstance(read := self.read.get(name), np.ndarray) and read.dtype.kind == "M":
             return self._as_read(name)
@@ -133,7 +133,7 @@ def prepare(
     score: Source | None = None,
     every_column: bool = True,
     also_read: Collection[str] = (),
-    progress: Callable[[str], None] = lambda step: None,
+    progress: Progress = lambda step: None,
 ) -> Job:
     """Nothing is computed yet. Without `every_column`, only what the result needs is read."""
     tests = conditions(function, typed)

@@ -1,8 +1,9 @@
-"""The texts that mean no value, in lower case."""
+"""The texts that mean no value, in lower case, and the columns to be taken as written."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabpy_visstat.calls.options import word
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.sheet import Cells
 from tabpy_visstat.files.texts import Column, may_hold
@@ -22,6 +23,10 @@ _USUAL_SPELLINGS = pa.array(
 
 def stated_nulls(hints: Hints) -> frozenset[str]:
     return frozenset(unquoted(text.strip()).lower() for text in hints.null)
+
+
+def as_written(column: str, hints: Hints) -> bool:
+    return any(word(unquoted(name)) == word(column) for name in hints.text)
 
 
 def among_numbers(hints: Hints) -> frozenset[str]:

@@ -16,6 +16,8 @@ from tabpy_visstat.files.texts import tidy
 STANDARD_STREAM = "-"
 MOST_BYTES = 2_000_000_000
 
+Progress = Callable[[str], None]
+
 
 @dataclass(frozen=True)
 class Source:
@@ -54,7 +56,7 @@ class Wanted:
 
     words: Collection[str] = ()
     every_column: bool = True
-    progress: Callable[[str], None] = lambda step: None
+    progress: Progress = lambda step: None
 
     @cached_property
     def _plain_words(self) -> set[str]:

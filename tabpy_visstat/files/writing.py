@@ -1,7 +1,6 @@
 """A typed table as a file, in the format that the file's name asks for."""
 
 import codecs
-from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,6 +10,7 @@ from tabpy_visstat.extras import require
 from tabpy_visstat.files.formats import delimited_output, excel, hyper, parquet
 from tabpy_visstat.files.formats.delimited_output import Style
 from tabpy_visstat.files.replacing import is_device
+from tabpy_visstat.files.source import Progress
 
 TEXT_SUFFIXES = (".csv", ".tsv")
 WRITERS = {".xlsx": excel.write, ".parquet": parquet.write, ".hyper": hyper.write}
@@ -31,7 +31,7 @@ def stores_types(target: Path) -> bool:
     return target.suffix.lower() in WRITERS
 
 
-def write(table: pa.Table, path: Path, style: Style, progress: Callable[[str], None]) -> None:
+def write(table: pa.Table, path: Path, style: Style, progress: Progress) -> None:
     progress(f"Writing {table.num_rows:,} rows")
     if stores_types(path):
         WRITERS[path.suffix.lower()](table, path)

@@ -9,7 +9,7 @@ from tabpy_visstat.calls.pictures import Agreement
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
-from tabpy_visstat.plots._facets import by_group
+from tabpy_visstat.plots._rows import by_group
 
 MOST_POINTS = 5_000
 LINES = (("Upper", "--"), ("Bias", "-"), ("Lower", "--"))

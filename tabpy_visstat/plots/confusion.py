@@ -11,9 +11,8 @@ from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.calls.values.categories import label_text
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
-from tabpy_visstat.plots._rows import drawable, largest
+from tabpy_visstat.plots._rows import MOST_GROUPS, drawable, largest
 
-MOST_GROUPS = 6
 MOST_CLASSES = 12
 
 

@@ -10,7 +10,6 @@ from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
 from tabpy_visstat.plots._rows import drawable
-from tabpy_visstat.plots._whiskers import whiskers
 from tabpy_visstat.stats.core.arrays import Floats
 
 # An interval wider than this runs off the plot, so that the others stay legible.
@@ -30,7 +29,7 @@ def draw(tables: Tables, chart: Intervals) -> Figure:
     ]
     figure, axes = style.named_rows(names.title(tables, chart), rows)
     values = np.array([results[name][shown] for name in (chart.estimate, chart.lower, chart.upper)])
-    whiskers(axes, values[0], values[1], values[2], chart.percent)
+    _whiskers(axes, values, chart.percent)
     what = names.words(call, chart.axis)
     if chart.against:
         baselines = {*results[chart.against][shown]}
@@ -48,6 +47,33 @@ def draw(tables: Tables, chart: Intervals) -> Figure:
         style.part_shown(shown.size, known.size, "the first {}"),
     )
     return figure
+
+
+def _whiskers(axes: Axes, values: Floats, percent: bool) -> None:
+    estimate, lower, upper = values
+    rows = np.arange(estimate.size)
+    axes.hlines(rows, lower, upper, color=style.BLUE, linewidth=2)
+    axes.plot(estimate, rows, "o", color=style.BLUE, markeredgecolor="white", markersize=8)
+    texts = [_text(value, low, high, percent) for value, low, high in values.T]
+    beside = axes.secondary_yaxis("right")
+    beside.set_yticks(rows, texts)
+    beside.tick_params(length=0, labelsize=9, labelcolor=style.GREY, pad=8)
+    beside.spines["right"].set_visible(False)
+
+
+def _text(estimate: float, lower: float, upper: float, percent: bool) -> str:
+    def number(value: float, digits: int = 3) -> str:
+        return f"{style.number(100 * value, digits)}%" if percent else style.number(value, digits)
+
+    if np.isnan(estimate):
+        return "no estimate"
+    if np.isnan(lower + upper):
+        return f"{number(estimate)} (no interval)"
+    # Enough digits to tell the limits apart.
+    extra = np.log10(abs(estimate) / (upper - lower)) if upper > lower and estimate else 0
+    digits = 3 + int(np.clip(extra, 0, 9))
+    middle, low, high = (number(value, digits) for value in (estimate, lower, upper))
+    return f"{middle} ({low} to {high})"
 
 
 def _ratio_axis(axes: Axes, values: Floats) -> None:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from tabpy_visstat.calls.pictures import Roc
 from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _style as style
-from tabpy_visstat.plots._facets import by_group
+from tabpy_visstat.plots._rows import by_group
 
 # Finer than a picture's dots.
 MOST_POINTS = 4_000

@@ -1,5 +1,6 @@
 """A condition on a column, in place of a true/false column."""
 
+import pandas as pd
 import pytest
 
 from tests.support import close
@@ -57,3 +58,12 @@ def test_a_condition_serves_for_the_rows_to_score_too(run):
 )
 def test_a_doubtful_condition_is_refused(run, condition, more, message):
     assert message in run.refusal(f"proportion_ci 'successes={condition}'", DEALS + more)
+
+
+def test_a_column_for_text_may_keep_the_quotes_that_windows_leaves_on(run):
+    data = "Result,Zip\nWon,10115\nUnknown,20095\nLost,10115\nLost,80331\n"
+    command = """proportion_ci 'successes=[Result]=Won' --text "'Result'" --text "'Zip'" """
+    assert run(f"{command} -o o.parquet", data).status == 0
+    written = pd.read_parquet("o.parquet")
+    assert written["Zip"].tolist() == ["10115", "20095", "10115", "80331"]
+    assert written["proportion"].tolist() == close([1 / 4] * 4)

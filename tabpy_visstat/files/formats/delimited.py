@@ -50,9 +50,8 @@ def read(source: Source, wanted: Wanted, hints: Hints) -> Sheet:
         header, end = _header(_text(first.data[:HEADER_WITHIN_CHARACTERS]).read(), wanted)
         if below := b"".join(first.data.split(b"\n", end)[end:]):
             pieces = chain([Piece(below, end + 1, first.size - end)], pieces)
-        return grid.from_blocks(
-            header, _blocks(pieces, header, wanted), Types.NOTHING, wanted, hints
-        )
+        blocks = _blocks(pieces, header, wanted)
+        return grid.from_blocks(header, blocks, Types.NOTHING, wanted, hints)
 
 
 def _text(data: bytes) -> io.StringIO:
@@ -67,7 +66,7 @@ def _pieces(source: Source, file: Any, hints: Hints) -> Iterator[Piece]:
             if b"\r" in data and _has_lone_return(data):
                 data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
             if not data.isascii():
-                data.decode()
+                data.decode()  # To refuse what is not UTF-8.
             if b"\0" in data:
                 raise InputError(
                     f"{source.name} is not a text file. Save it as CSV, or name its --encoding."
@@ -169,9 +168,9 @@ def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | No
         return None
     lines: Any = np.arange(piece.line, piece.line + piece.size, dtype=np.int32)
     if table.num_rows != piece.size:
-        if (starts := _row_starts(data, header.delimiter)) is None:
+        lines = lines[_row_starts(data, header.delimiter)[: piece.size]]
+        if table.num_rows != lines.size:
             return None
-        lines = lines[starts[: piece.size]]
         if b"\r" in data:
             table = pa.table({n: pc.replace_substring(table[n], "\r\n", "\n") for n in names})
     kinds = grid.kinds_of_row(table, header)
@@ -187,12 +186,12 @@ def _has_odd_or_padded_quotes(data: bytes, delimiter: str) -> bool:
     return bool(np.count_nonzero(quotes) % 2 or _at_edge(data, spaces - 1, f" {delimiter}").any())
 
 
-def _row_starts(data: bytes, delimiter: str) -> Bools | None:
-    """For each line. None if a quote is astray: Arrow would join the lines between two such."""
+def _row_starts(data: bytes, delimiter: str) -> Bools:
+    """Which lines start a row. All false if a quote is astray, as Arrow joins rows between two."""
     quotes = np.flatnonzero(_is(data, '"'))
-    if not _at_edge(data, np.append(quotes[::2] - 1, quotes[1::2] + 1), f'"{delimiter}').all():
-        return None
-    return np.append(True, np.searchsorted(quotes, np.flatnonzero(_is(data, "\n"))) % 2 == 0)
+    beside = np.append(quotes[::2] - 1, quotes[1::2] + 1)
+    starts = np.append(True, np.searchsorted(quotes, np.flatnonzero(_is(data, "\n"))) % 2 == 0)
+    return starts & _at_edge(data, beside, f'"{delimiter}').all()
 
 
 def _at_edge(data: bytes, places: Ints, letters: str) -> Bools:
