@@ -433,3 +433,16 @@ def test_a_robust_error_that_is_only_rounding_is_null():
     assert first("coef", **data) == pytest.approx(0)
     assert first("p", **data) is None
     assert "too few subjects" in first("note", **data)
+
+
+def test_rows_at_the_baseline_keep_their_risk_beside_a_category_without_events():
+    random, n = np.random.default_rng(0), 6000
+    plan = random.choice(["a", "b", "c"], n, p=[0.6, 0.3, 0.1])
+    data = {"time": random.exponential(10, n), "event": plan != "c", "x1": plan}
+    risk = np.array(cox(**data, x2=random.random(n) < 0.3, group=np.arange(n) % 100), float)
+    assert not np.isnan(risk[plan != "c"]).any() and np.isnan(risk[plan == "c"]).all()
+
+
+def test_robust_errors_with_nothing_to_fit_give_a_note():
+    data = {"time": [1, 2, 3], "event": [1, 1, 0], "x1": ["a"] * 3, "weight": [1, 2, 1]}
+    assert "nothing to fit" in first("note", **data)

@@ -200,3 +200,16 @@ def test_thin_or_doubtful_data_is_noted(arguments, output, value, note):
 def test_refusals(arguments, message):
     with pytest.raises(InputError, match=message):
         regression(**{"outcome": [1, 2, 4], "x1": [1, 2, 3]} | arguments)
+
+
+@pytest.mark.parametrize("model", ["linear", "poisson"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_robust_error_that_is_only_rounding_is_null(model, seed):
+    """The one subject of the baseline has a residual of 0, and so tells nothing of its spread."""
+    outcome = np.random.default_rng(seed).poisson(9, 41) + 1
+    data = {"y": outcome, "plan": ["a"] + ["b"] * 40, "id": range(41)}
+    call = {"table": data, "outcome": "y", "x1": "plan", "subject": "id", "model": model}
+    terms, rows = regression(**call, output="terms"), regression(**call)
+    assert terms["se"][0] is terms["p"][0] is rows["prediction_upper"][0] is None
+    assert terms["se"][1] > 0 and rows["prediction_upper"][1] > rows["prediction"][1]
+    assert "no spread left" in rows["note"][0]

@@ -164,5 +164,7 @@ class Regression(TermModel):
         exposure = self.sample.exposure
         if exposure is not None:
             notes.marks(scored & np.isnan(exposure), "It has no prediction: exposure is null.")
+        lacking = scored & np.isnan(self._margin) & ~self.groups.expand(self.lacks_errors)
+        notes.marks(lacking, "Too few subjects are like this one to give it limits.")
         notes.marks(np.isinf(self.predicted(UPPER)), "A limit is too large: check its predictors.")
         notes.marks(scored & ~self.to_train & np.isnan(self.sample.mean), "It has no outcome.")

@@ -12,6 +12,10 @@ from tabpy_visstat.stats.regression.wald import Coefficients
 # A combination is finite if less than this share of its variance at the start was in directions
 # that run to infinity.
 UNDETERMINED_SHARE = 1e-9
+CANCELLED_SHARE = 1e-13
+# A robust variance below this share of the plain one is only rounding error, as for a term that
+# rests on one subject.
+VANISHED_SHARE = 1e-10
 
 
 class Derivatives(NamedTuple):
@@ -51,10 +55,13 @@ class Fit(NamedTuple):
             return np.zeros(x.groups.codes.size, bool)
         escape = self.escape[:, : x.width, : x.width]
         form = x.quadratic(escape)
-        if origin is not None:
-            pull = apply(escape, origin)
-            form += x.groups.expand((pull * origin).sum(axis=1)) - 2 * x.times(pull)
-        return form > 0
+        if origin is None:
+            return form > 0
+        pull = apply(escape, origin)
+        form += x.groups.expand(np.vecdot(pull, origin)) - 2 * x.times(pull)
+        # For a row at the origin, those three terms cancel, but only up to rounding.
+        size = np.abs(origin) + 1
+        return form > x.groups.expand(CANCELLED_SHARE * np.vecdot(apply(abs(escape), size), size))
 
     def combinations(self, forms: Floats, kept: Bools, df: Floats | None = None) -> Coefficients:
         """`forms` is groups by combinations by parameters."""
@@ -65,9 +72,12 @@ class Fit(NamedTuple):
         value[~finite] = np.nan
         return Coefficients(value, forms @ self.covariance @ forms.mT, kept, finite, df)
 
-    def robust(self, meat: Floats) -> "Fit":
-        """With the sandwich covariance."""
-        return self._replace(covariance=self.covariance @ meat @ self.covariance)
+    def robust(self, meat: Floats, dispersion: Floats | float = 1.0) -> "Fit":
+        """With the sandwich covariance, less a trace of the plain one. That leaves no positive
+        variance to any combination whose own is only rounding error."""
+        plain = self.covariance
+        trace = VANISHED_SHARE * np.reshape(dispersion, (-1, 1, 1)) * plain
+        return self._replace(covariance=plain @ meat @ plain - trace)
 
     def only(self, groups: Bools) -> "Fit":
         """With the other groups counted as not converged."""

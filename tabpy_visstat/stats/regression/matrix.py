@@ -159,7 +159,9 @@ class Matrix:
 
     def mapped(self, matrix: Floats) -> Iterator[tuple[slice, Floats]]:
         """Its group's matrix times each row, as columns by some rows at a time. Only for dense."""
-        for rows in slices(self.groups.codes.size, MAPPED_VALUES // max(self.width, 1)):
+        for rows in slices(
+            self.groups.codes.size if self.width else 0, MAPPED_VALUES // max(self.width, 1)
+        ):
             some = self.take(rows)
             of_sheets = (some.stack.of_sheets(matrix) @ some.sheets).transpose(1, 0, 2)
             yield rows, np.array([some.stack.gather(column) for column in of_sheets])

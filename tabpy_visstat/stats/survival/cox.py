@@ -23,8 +23,6 @@ from tabpy_visstat.stats.survival.risk_sets import RiskSets
 
 # The information is a difference of long running sums, so its rounding is this much larger.
 ROUNDING_GROWTH = 100
-# A robust variance below this share of the plain one is only rounding error.
-VANISHED_SHARE = 1e-10
 MOST_UNFOLDED_VALUES = 2_000_000
 # Exact ties multiply the work by about the terms times the largest tie. Up to this, that is cheap.
 EXACT_ALLOWANCE = 10
@@ -217,8 +215,7 @@ class CoxModel:
         fit = self.fit
         if not self.is_robust:
             return self.fitted
-        robust, plain = (f.covariance.diagonal(axis1=1, axis2=2) for f in (self._sandwich, fit))
-        vanished = (robust < VANISHED_SHARE * plain) & ~fit.infinite
+        vanished = (self._sandwich.covariance.diagonal(axis1=1, axis2=2) < 0) & ~fit.infinite
         return self.fitted & ~vanished.any(axis=1) & (self.cluster_count > fit.kept.sum(axis=1))
 
     @cached_property

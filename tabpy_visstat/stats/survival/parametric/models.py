@@ -10,6 +10,7 @@ import numpy as np
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
 from tabpy_visstat.stats.core.estimates import WaldEstimate
 from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.moments import positive
 from tabpy_visstat.stats.regression.collinearity import identity
 from tabpy_visstat.stats.regression.fit import Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
@@ -17,8 +18,6 @@ from tabpy_visstat.stats.regression.robust import cluster_counts, score_products
 from tabpy_visstat.stats.regression.wald import Coefficients
 from tabpy_visstat.stats.survival.event_bounds import Bounds
 from tabpy_visstat.stats.survival.parametric.curves import Curves, LogLinear
-
-LEAST_VARIANCE = 1e-15
 
 
 class Verdict(IntEnum):
@@ -166,8 +165,7 @@ class Forecast:
             variance += 2 * of_location * slope * with_form[i]
             for j, other in enumerate(of_form):
                 variance += slope * other * self.curves.groups.expand(among_form[:, i, j])
-        # A robust variance is 0, up to rounding, for a subject who has a term to itself.
-        return np.sqrt(np.where(variance > LEAST_VARIANCE, variance, np.nan))
+        return np.sqrt(positive(variance))
 
     def survival(self, time: Floats, critical: float = 0) -> Floats:
         if not critical:
