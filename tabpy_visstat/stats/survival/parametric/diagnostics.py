@@ -19,6 +19,8 @@ FEWEST_IN_BAND = 5
 # With very many subjects, even the rounding of times leaves the band. A gap of less than this
 # share of the curve's whole fall is let pass.
 SMALLEST_GAP = 0.01
+Z_DIGITS = 10
+FEWEST_EVENTS_FOR_SHAPES = 30
 
 
 class Gap(NamedTuple):
@@ -33,12 +35,13 @@ def gap_from_kaplan_meier(curves: Curves, sample: Sample) -> Gap:
     predictors on one curve. Without predictors that changes nothing.
     """
     bounds, groups, count = sample.bounds, curves.groups, _effective_count(sample)
-    z, ended = curves.z(bounds.low), bounds.exact
+    # Subjects who are fitted exactly share a z of 0, up to rounding.
+    z, ended = curves.z(bounds.low).round(Z_DIGITS), bounds.exact
     used = selection(np.isfinite(z) & _has_exact_times(sample))
     rows, groups = FollowUp(z, ended * count, count).take(used), groups.take(used)
     unseen = np.zeros(groups.size)
     if bounds.entry.any():
-        entry = curves.z(bounds.entry)[used]
+        entry = curves.z(bounds.entry).round(Z_DIGITS)[used]
         unseen = curves.family.cumulative_hazard(groups.min(entry))
         entry = np.where(entry > -np.inf, entry, rows.time.min(initial=0) - 1)
         rows = FollowUp(rows.time, rows.events, rows.count, entry)
@@ -74,6 +77,7 @@ def shape_changes(curves: Curves, sample: Sample) -> Coefficients:
     information = x.gram(twice) - share @ between
     score = x.sums(np.nan_to_num(ended * log) - once) - apply(share, x.sums(ended - plain))
     kept = independent_columns(information, x.groups.sum(twice))
+    kept &= (x.groups.sum(ended) >= FEWEST_EVENTS_FOR_SHAPES)[:, np.newaxis]
     covariance = inverse(information, kept)
     return Coefficients(apply(covariance, score), covariance, kept, kept)
 
