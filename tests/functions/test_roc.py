@@ -131,3 +131,17 @@ def test_naive_bayes_reports_the_auc_of_its_own_probabilities():
     model = {"label": CASES["label"], "x1": CASES["score"]}
     scored = roc(score=naive_bayes(**model), label=CASES["label"])
     assert scored == close(naive_bayes(**model, output="auc"))
+
+
+def test_a_group_of_huge_counts_leaves_the_next_group_alone():
+    size = 20_000
+    score, label = [*range(size), 1, 2, 3, 4], [0, 1] * (size // 2) + [0, 1, 0, 1]
+    table = {
+        "score": score,
+        "label": label,
+        "count": [10**12] * size + [1] * 4,
+        "group": ["a"] * size + ["b"] * 4,
+    }
+    result = roc(table=table, **{name: name for name in table}, output="groups")
+    # Of the four pairs of a positive and a negative, the positive is higher in three.
+    assert result["auc"][1] == 0.75

@@ -120,7 +120,7 @@ class Groups:
 
     def broadcast(self, per_group: NDArray[Any]) -> NDArray[Any]:
         """As `expand`, for arithmetic with the rows: the value of a single group stays single."""
-        return per_group if self.size == 1 else per_group[self.codes]
+        return per_group if self.size == 1 else self.expand(per_group)
 
     def order(self) -> Ints:
         """Row positions by group. Within each they keep their order."""

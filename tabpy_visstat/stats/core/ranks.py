@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints
-from tabpy_visstat.stats.core.batches import batches, sorted_rows
+from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.batches import batches
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import Moments, without_noise
+from tabpy_visstat.stats.core.runs import Runs
+from tabpy_visstat.stats.core.sorting import order_and_changes, places
 
 # Makes the MAD estimate the SD of normal data. R's mad rounds it to the same digits.
 MAD_TO_SD = 1.4826
@@ -43,22 +45,9 @@ def mid_rank_shares(value: Floats, groups: Groups, count: Floats) -> Floats:
 
     A row with a count of 0 is ranked among the others and changes nothing for them.
     """
-    shares = np.empty(value.size)
-    for _, rows in batches(groups):
-        rows = sorted_rows(rows, value)
-        shares[rows] = _sorted_shares(rows, value, count)
-    return shares
-
-
-def _sorted_shares(rows: Ints, value: Floats, count: Floats) -> Floats:
-    values, counts = value[rows], count[rows]
-    up_to = counts.cumsum(axis=1)
-    total = up_to[:, -1:].copy()
-    below = up_to - counts
-    tied = values[:, 1:] == values[:, :-1]
-    if tied.any():
-        below[:, 1:][tied] = 0
-        up_to[:, :-1][tied] = np.inf
-        below = np.maximum.accumulate(below, axis=1)
-        up_to = np.minimum.accumulate(up_to[:, ::-1], axis=1)[:, ::-1]
-    return (below + up_to) / (2 * total)
+    order, changes = order_and_changes(value, groups)
+    owners = groups.take(order[changes])
+    ties = Groups(places(order, changes), owners.codes.size)
+    counts = ties.sum(count)
+    up_to = Runs.of_equal(owners.codes).accumulate(np.add, counts)
+    return ties.expand((up_to - counts / 2) / owners.expand(groups.sum(count)))

@@ -6,6 +6,7 @@ import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups, selection
+from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.core.sorting import order_and_changes, places
 
 
@@ -52,19 +53,19 @@ class Ranking:
     def score(self) -> Floats:
         return self._row_scores.take(self.example)
 
-    def _from_each(self, cases: Floats, totals: Floats) -> Floats:
-        """The cases at or above each score. Whole numbers add up exactly, even across groups."""
-        above = np.cumsum(cases)
-        np.subtract(self.groups.expand(np.cumsum(totals)), above, out=above)
-        return np.add(above, cases, out=above)
+    @cached_property
+    def _runs(self) -> Runs:
+        sizes = self.groups.rows
+        return Runs(np.append(0, sizes[sizes > 0].cumsum()))
 
     @cached_property
     def true_positives(self) -> Floats:
-        return self._from_each(self.positives, self.all_positives)
+        """The positive cases at or above each score."""
+        return self._runs.sum_from_each(self.positives)
 
     @cached_property
     def false_positives(self) -> Floats:
-        return self._from_each(self.negatives, self.all_negatives)
+        return self._runs.sum_from_each(self.negatives)
 
     @cached_property
     def auc(self) -> Floats:
