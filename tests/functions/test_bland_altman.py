@@ -223,3 +223,12 @@ def test_the_groups_table_gives_the_lines_at_the_average_mean(limits):
 def test_wrong_formulas_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         bland_altman(a=A, b=B, **arguments)
+
+
+def test_v_shaped_limits_that_close_to_a_point_are_null():
+    """Two pairs share a mean, so the line passes through the third and leaves it no spread."""
+    call = {"a": [41, 54, 37], "b": [39, 82, 43], "limits": "v-shaped"}
+    # The other two lie 4 from the line, and a mean distance is sqrt(2 / pi) of an SD.
+    sd = pytest.approx(4 * (np.pi / 2) ** 0.5)
+    assert bland_altman(**call, output="sd") == [sd, None, sd]
+    assert bland_altman(**call, output="upper_limit")[1] is None

@@ -20,6 +20,8 @@ from tabpy_visstat.stats.core.moments import Moments, moments, positive
 
 # The SD of normal values over their mean absolute deviation.
 HALF_NORMAL = np.sqrt(np.pi / 2)
+# A fitted spread below this share of the overall one is 0, but for rounding.
+VANISHED_SHARE = 1e-9
 
 
 class Band(NamedTuple):
@@ -120,8 +122,8 @@ class VShaped:
         return self.line.df
 
     def _sd(self, mean: Floats, groups: Groups) -> Floats:
-        has_spread = groups.expand(self.line.sd > 0)
-        return positive(HALF_NORMAL * self.spread.at(mean, groups) * has_spread)
+        distance, least = self.spread.at(mean, groups), VANISHED_SHARE * positive(self.line.sd)
+        return np.where(distance > groups.expand(least), HALF_NORMAL * distance, np.nan)
 
     def band(self, mean: Floats, groups: Groups) -> Band:
         # The bias is a weighted sum of differences, and here each has a variance of its own.
