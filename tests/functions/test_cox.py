@@ -443,6 +443,7 @@ def test_rows_at_the_baseline_keep_their_risk_beside_a_category_without_events()
     assert not np.isnan(risk[plan != "c"]).any() and np.isnan(risk[plan == "c"]).all()
 
 
-def test_robust_errors_with_nothing_to_fit_give_a_note():
-    data = {"time": [1, 2, 3], "event": [1, 1, 0], "x1": ["a"] * 3, "weight": [1, 2, 1]}
+@pytest.mark.parametrize("size", [4, 4000])
+def test_robust_errors_with_nothing_to_fit_give_a_note(size):
+    data = {"time": range(1, size + 1), "x1": ["a"] * size, "weight": [1, 2] * (size // 2)}
     assert "nothing to fit" in first("note", **data)

@@ -6,7 +6,7 @@ from scipy import special
 
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.survival import cox_likelihood
+from tabpy_visstat.stats.survival import cox_cells
 from tabpy_visstat.stats.survival.concordance import concordance
 from tabpy_visstat.stats.survival.cox_exact import ExactLikelihood
 from tabpy_visstat.stats.survival.cox_likelihood import PartialLikelihood
@@ -113,8 +113,8 @@ def test_blocks_of_late_entrants_equal_risk_sets_written_out(cells, efron, monke
     random, sets, _, _ = random_subjects(0, 200, late=True)
     x, b = Matrix(random.normal(size=(2, 200)), Groups.single(200)), np.array([[0.8, -0.5]])
     expected = PartialLikelihood(*changes_and_terms(sets, x.dense, unfold=True), efron)(b)
-    monkeypatch.setattr(cox_likelihood, "BLOCK_VALUES", 0)
-    monkeypatch.setattr(cox_likelihood, "FEWEST_BLOCK_CELLS", cells)
+    monkeypatch.setattr(cox_cells, "BLOCK_VALUES", 0)
+    monkeypatch.setattr(cox_cells, "FEWEST_BLOCK_CELLS", cells)
     changes = risk_changes(sets, x.groups, None)
     actual = PartialLikelihood(changes, x.take(changes.row), efron)(b)
     for ours, written_out in zip(actual, expected, strict=True):

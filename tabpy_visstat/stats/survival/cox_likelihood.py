@@ -5,58 +5,29 @@ those who outlive a tie. The sum from a cell to the end of its stratum is then a
 term of the likelihood, a node, divides by one such sum, or in a tie by a blend of two neighbours.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
-from tabpy_visstat.stats.core.batches import slices
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.regression.fit import Derivatives
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.regression.stacks import Stack
+from tabpy_visstat.stats.survival.cox_cells import Block, BlockSums, block_sums, in_blocks, tally
 from tabpy_visstat.stats.survival.efron import efron_nodes
 from tabpy_visstat.stats.survival.risk_changes import Changes
 
-# Sums of terms by cells are made in blocks that stay in the processor's cache.
-BLOCK_VALUES, FEWEST_BLOCK_CELLS = 65_536, 2048
-# Below this many changes to a cell, np.bincount is faster than np.add.reduceat.
-SHORT_CELL = 4
-FEW_CHANGES = 1000
-STRETCH = 16
-_FROM_EACH = np.tri(STRETCH)
-
-
-class Block(NamedTuple):
-    """Some consecutive cells."""
-
-    cells: slice
-    groups: slice
-    rows: slice
-    rows_of_cells: Runs
-    strata: Runs
-    goes_on: bool
-    """Whether its last stratum continues in the next block."""
-    stack: Stack
-    ties: slice
-    tied: Ints
-    """The places of those ties among its cells."""
-    tie_stack: Stack
-
-
-# A block, with sheets of the terms' sums over those who fail at each tie and over each risk set.
-BlockSums = tuple[Block, Floats, Floats]
-
 
 class Blends(NamedTuple):
-    """Efron's nodes. Each blends the risk sets of its `own` cell, which is `tied`, and the next."""
+    """Efron's nodes. Each blends the risk sets of its tie's cell and the next."""
 
     tied: Ints
-    own: Groups
-    """Numbered as in `tied`."""
+    """The cell of each tie."""
+    ties: Groups
+    """The nodes, by their tie."""
     pair: Groups
     """Each node's own cell, and then each one's next."""
     shares: Floats
@@ -81,7 +52,7 @@ class PartialLikelihood:
         self.changes, self.z = changes, z
         self.observed = changes.mass * changes.failed
         self.cells = Runs.of_equal(changes.moment >> 1)
-        events = _tally(self.cells, changes.subjects * changes.failed)
+        events = tally(self.cells, changes.subjects * changes.failed)
         if has_ties := efron and any_of(tied := events > 1):
             self.cells = Runs.of_equal(changes.moment | ~tied.take(self.cells.groups.codes))
         self.first = self.cells.first
@@ -115,7 +86,7 @@ class PartialLikelihood:
 
     def of_events(self, per_change: Floats) -> Floats:
         """Each node's share of a value that is 0 but for those who fail."""
-        sums = _tally(self.cells, per_change)
+        sums = tally(self.cells, per_change)
         if blends := self.blends:
             sums = np.concatenate([sums, sums[blends.cell] * blends.share])
             sums[blends.idle] = 0
@@ -123,7 +94,7 @@ class PartialLikelihood:
 
     def at_nodes(self, per_change: Floats) -> Floats:
         """The sum over those at risk, or a harmless 1 at an idle node."""
-        sums = self.strata.sum_from_each(_tally(self.cells, per_change))
+        sums = self.strata.sum_from_each(tally(self.cells, per_change))
         if blends := self.blends:
             parts = sums.take(blends.pair.codes).reshape(2, -1)
             parts *= blends.shares
@@ -145,41 +116,16 @@ class PartialLikelihood:
     def observed_at(self, per_node: Floats) -> Floats:
         """Each change's weight of events, times the mean of a value over the nodes of its time."""
         if blends := self.blends:
-            blended = blends.own.dot(per_node[self.cells.size :], blends.share)
+            blended = blends.ties.dot(per_node[self.cells.size :], blends.share)
             per_node = per_node[: self.cells.size].copy()
             per_node[blends.tied] = blended
         return self.observed * per_node.take(self.cells.groups.codes)
 
     @cached_property
     def blocks(self) -> list[Block]:
-        """From the last cells to the first."""
-        groups, every = self.changes.groups.take(self.cells.first), slice(None)
         tied = self.blends.tied if self.blends else self.first[:0]
-        most = max(BLOCK_VALUES // (self.z.width + 1), FEWEST_BLOCK_CELLS)
-        if 0 < self.cells.size <= most:
-            whole = every, every, every, self.cells, self.strata, False, Stack(groups)
-            return [Block(*whole, every, tied, Stack(groups.take(tied)))]
-        blocks = []
-        for cells in slices(self.cells.size, most):
-            first, last = groups.codes[cells.start], groups.codes[cells.stop - 1]
-            own = Groups(groups.codes[cells] - first, last - first + 1)
-            start, stop = self.cells.bounds[cells.start], self.cells.bounds[cells.stop]
-            some = slice(*tied.searchsorted([cells.start, cells.stop]))
-            places = tied[some] - cells.start
-            block = Block(
-                cells,
-                slice(first, last + 1),
-                slice(start, stop),
-                self.cells.within(start, stop),
-                self.strata.within(cells.start, cells.stop),
-                self.strata.bounds[self.strata.bounds.searchsorted(cells.stop)] > cells.stop,
-                Stack(own),
-                some,
-                places,
-                Stack(own.take(places)),
-            )
-            blocks.append(block)
-        return blocks[::-1]
+        groups = self.changes.groups.take(self.cells.first)
+        return in_blocks(self.cells, self.strata, groups, tied, self.z.width)
 
 
 class Point:
@@ -216,26 +162,21 @@ class Point:
             totals.append(likelihood.z.gram(expected))
             of_risk_sets.append(likelihood.to_cells(per_node))
             if blends:
-                of_ties.append(blends.own.dot(per_node[likelihood.cells.size :], blends.overlap))
-        for block, failing, at_risk in self._kept_sums or self._sums():
+                of_ties.append(blends.ties.dot(per_node[likelihood.cells.size :], blends.overlap))
+        for block, failing, at_risk in self._sums():
             for total, weight in zip(totals, of_ties, strict=False):
                 total[block.groups] += block.tie_stack.gram(failing, weight[block.ties])
             for total, weight in zip(totals, of_risk_sets, strict=False):
                 total[block.groups] -= block.stack.gram(at_risk, weight[block.cells])
         return totals
 
-    def _sums(self) -> Iterator[BlockSums]:
+    def _sums(self) -> Iterable[BlockSums]:
         """If there is only one block, it is kept for the test of proportional hazards."""
-        blocks, carried = self.likelihood.blocks, np.zeros(0)
-        for block in blocks:
-            sums = _cell_sums(self.likelihood.z, self.risk, block)
-            failing = block.tie_stack.spread(sums.take(block.tied, axis=1))
-            if block.goes_on:
-                sums[:, -1] += carried
-            sums = _sums_from_each(sums, block.strata)
-            carried, found = sums[:, 0], (block, failing, block.stack.spread(sums))
-            self._kept_sums = [found] if len(blocks) == 1 else []
-            yield found
+        blocks = self.likelihood.blocks
+        sums = block_sums(self.likelihood.z, self.risk, blocks)
+        if len(blocks) == 1:
+            self._kept_sums = self._kept_sums or [*sums]
+        return self._kept_sums or sums
 
     def means(self) -> Iterator[tuple[Floats, Floats]]:
         """For each term, its value on each change and its mean at each node."""
@@ -251,37 +192,3 @@ class Point:
         for values, mean in self.means():
             met = self.risk * likelihood.while_at_risk(hazard * mean)
             yield values * martingale - likelihood.observed_at(mean * emphasis) + met
-
-
-def _cell_sums(z: Matrix, risk: Floats, block: Block) -> Floats:
-    """Terms by the cells of a block."""
-    cells, dense, risk = block.rows_of_cells, z.dense[:, block.rows], risk[block.rows]
-    if not z.sparse and risk.size <= FEW_CHANGES:
-        return cells.sum(dense * risk)
-    sums = np.zeros((z.width, cells.size))
-    for position, values in zip(z.positions, dense, strict=True):
-        sums[position] = _tally(cells, values * risk)
-    for column, value in z.sparse:
-        place = column[block.rows] * cells.size + cells.groups.codes
-        np.add.at(sums.ravel(), place, value[block.rows] * risk)
-    return sums
-
-
-def _sums_from_each(sums: Floats, strata: Runs) -> Floats:
-    """Overwrites `sums`. NumPy adds one value at a time, so BLAS does long rows in stretches."""
-    terms, cells = sums.shape
-    if strata.size > 1 or cells <= FEW_CHANGES:
-        return strata.sum_from_each(sums, out=sums)
-    odd, result = cells % STRETCH, np.empty(sums.shape)
-    stretches, out = (each[:, odd:].reshape(terms, -1, STRETCH) for each in (sums, result))
-    stretches[:, -2::-1, -1] += (stretches @ _FROM_EACH[:, 0])[:, :0:-1].cumsum(axis=1)
-    np.matmul(stretches, _FROM_EACH, out=out)
-    sums[:, odd] = result[:, odd]
-    sums[:, odd::-1].cumsum(axis=1, out=result[:, odd::-1])
-    return result
-
-
-def _tally(cells: Runs, values: Floats) -> Floats:
-    if values.size <= FEW_CHANGES or values.size >= SHORT_CELL * cells.size:
-        return cells.sum(values)
-    return cells.groups.sum(values)

@@ -46,7 +46,7 @@ def _normal_chance(z: Floats, ended: Floats) -> Expansion:
     log_survival = scipy.special.log_ndtr(-z)
     rate = np.exp(value.take(running) - log_survival)
     for whole, part in ((value, log_survival), (slope, -rate), (bend, rate * (rate - z))):
-        whole.ravel()[running] = part
+        whole.put(running, part)
     return value, slope, bend
 
 
