@@ -19,6 +19,7 @@ from tabpy_visstat.files.number_cells import NumberReader
 from tabpy_visstat.files.numerals import is_numeral
 from tabpy_visstat.files.sheet import Cells, Sheet, cells_of
 from tabpy_visstat.files.texts import MOMENT, Column, is_text
+from tabpy_visstat.files.threads import in_chunks
 from tabpy_visstat.stats.core.arrays import Floats
 
 ORDERS = ("dmy", "mdy", "ymd")
@@ -84,8 +85,10 @@ def is_date(text: str) -> bool:
 def _plain_dates(column: Column) -> np.ndarray | None:
     """Dates that are stored as such, or written as 2024-12-31, which Arrow reads at once."""
     with suppress(pa.ArrowInvalid):
-        if is_text(column) or pa.types.is_temporal(column.type):
-            return (with_usual_nulls(column) if is_text(column) else column).cast(MOMENT).to_numpy()
+        if is_text(column):
+            return in_chunks(lambda texts: with_usual_nulls(texts).cast(MOMENT), column)
+        if pa.types.is_temporal(column.type):
+            return column.cast(MOMENT).to_numpy()
     return None
 
 

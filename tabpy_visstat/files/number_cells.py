@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +14,7 @@ from tabpy_visstat.files.nulls import stated_nulls, with_usual_nulls, without_nu
 from tabpy_visstat.files.numerals import MARKS, Numerals, is_numeral, read_numerals
 from tabpy_visstat.files.sheet import Cells, Sheet, Types, cells_of
 from tabpy_visstat.files.texts import SAMPLE_ROWS, Column, is_number, is_text, may_hold
+from tabpy_visstat.files.threads import in_chunks
 from tabpy_visstat.stats.core.arrays import Floats
 
 # The countries that put these signs first write a decimal point.
@@ -88,9 +89,8 @@ class NumberReader:
                 self._stated or by_file or not read_numerals(first, OTHER_MARK[mark]).read.all()
             ):
                 return None
-            texts = pc.replace_substring(texts, mark, ".") if mark != "." else texts
         with suppress(pa.ArrowInvalid):
-            values = texts.cast(pa.float64()).to_numpy()
+            values = in_chunks(partial(_floats, mark), texts)
             return None if np.isinf(values).any() else values
         return None
 
@@ -142,6 +142,10 @@ class NumberReader:
         return "," not in texts[code] or (
             self._sheet.delimiter == "," and any("," not in text for text in texts)
         )
+
+
+def _floats(mark: str, texts: pa.Array) -> pa.Array:
+    return (texts if mark == "." else pc.replace_substring(texts, mark, ".")).cast(pa.float64())
 
 
 def _rules_out(texts: list[str], mark: str) -> bool:

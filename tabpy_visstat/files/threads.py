@@ -6,6 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import copy_context
 from typing import TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 MOST_THREADS = 8
@@ -25,3 +26,7 @@ def in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterato
             if len(started) > count + 1:
                 yield started.popleft().result()
         yield from (future.result() for future in started)
+
+
+def in_chunks(convert: Callable[[pa.Array], pa.Array], column: pa.ChunkedArray) -> np.ndarray:
+    return pa.chunked_array([*in_threads(convert, column.chunks)]).to_numpy()

@@ -125,7 +125,9 @@ def dates(name: str, values: Values) -> Floats:
 
 
 def _seconds(stamps: np.ndarray) -> Floats:
-    return (stamps.astype("datetime64[us]") - np.datetime64(_EPOCH)) / np.timedelta64(1, "s")
+    return (stamps.astype("datetime64[us]", copy=False) - np.datetime64(_EPOCH)) / np.timedelta64(
+        1, "s"
+    )
 
 
 def _in_the_first_layout(values: np.ndarray) -> Floats:
