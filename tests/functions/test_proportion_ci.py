@@ -87,3 +87,16 @@ def test_true_and_false_with_a_count_are_a_frequency_table():
     assert groups["proportion"] == close([10 / 15])
     with pytest.raises(InputError, match="cannot tell 1 of the trials at mark 1"):
         proportion_ci(successes=table["Won"], count=table["N"], output="proportion")
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 0.999999])
+def test_exact_limits_of_thousands_of_successes_match_scipy(confidence):
+    successes, count = (
+        np.array([1001, 1500, 30_000, 90_000]),
+        np.array([2100, 10**6, 70_000, 10**9]),
+    )
+    tail = (1 - confidence) / 2
+    lower = stats.beta.ppf(tail, successes, count - successes + 1)
+    upper = stats.beta.isf(tail, successes + 1, count - successes)
+    actual = limits(successes=successes, count=count, method="exact", confidence=confidence)
+    assert actual == pytest.approx(np.column_stack([lower, upper]), rel=1e-10, abs=0)

@@ -14,9 +14,9 @@ from tabpy_visstat.stats.core.critical import once_each
 # SciPy slows as the root of the shapes. With both above this, the Cornish-Fisher expansion of the
 # logit gives a probability to within 1e-8.
 LARGE_SHAPE = 1e5
-# SciPy 1.17's betaincinv is wrong, by up to a factor of 16, when one shape is exactly this and the
-# other is above 10 million. A shape a billionth away gives the right answer.
-FAULTY_SHAPE = 1000
+# With both from this up, a Newton step from that expansion is quicker than SciPy's betaincinv.
+# In SciPy 1.17 that is also wrong where one shape is exactly 1,000 and the other above 10 million.
+MEDIUM_SHAPE = 1000
 # Beyond this logit, a rate rounds to 0.
 LARGEST_LOGIT = 700
 
@@ -38,21 +38,32 @@ class Beta(NamedTuple):
         return Beta(self.a[rows], self.b[rows])
 
     def quantile(self, share: float) -> Floats:
-        large, result = np.minimum(*self) > LARGE_SHAPE, np.empty(self.a.size)
-        mean, sd, skew, kurtosis = self.take(large)._logit_moments()
+        small, result = ~(np.minimum(*self) >= MEDIUM_SHAPE), np.empty(self.a.size)
+        # As complex numbers, pairs of shapes can be told apart in one pass.
+        result[small] = once_each(
+            lambda ab: scipy.special.betaincinv(ab.real, ab.imag, share),
+            self.a[small] + 1j * self.b[small],
+        )
+        if not small.all():
+            result[~small] = scipy.special.expit(self.take(~small)._logit_quantile(share))
+        return result
+
+    def _logit_quantile(self, share: float) -> Floats:
+        mean, sd, skew, kurtosis = self._logit_moments()
         z = scipy.special.ndtri(share)
-        z += (
-            skew * (z**2 - 1) / 6
+        logit = mean + sd * (
+            z
+            + skew * (z**2 - 1) / 6
             + kurtosis * (z**3 - 3 * z) / 24
             - skew**2 * (2 * z**3 - 5 * z) / 36
         )
-        result[large] = scipy.special.expit(mean + sd * z)
-        a, b = (np.where(s == FAULTY_SHAPE, s + 1e-9, s) for s in self.take(~large))
-        # As complex numbers, pairs of shapes can be told apart in one pass.
-        result[~large] = once_each(
-            lambda ab: scipy.special.betaincinv(ab.real, ab.imag, share), a + 1j * b
-        )
-        return result
+        rough = np.minimum(*self) <= LARGE_SHAPE
+        medium = self.take(rough)
+        # Far out in a tail, the expansion is a poorer start.
+        for _ in range(1 if abs(z) < 3 else 2):
+            density = np.exp(medium.log_height(logit[rough]) + medium.log_peak)
+            logit[rough] -= (medium._exactly_below(logit[rough]) - share) / density
+        return logit
 
     def below(self, logit: Floats) -> Floats:
         """The chance that the rate's logit is below this."""
