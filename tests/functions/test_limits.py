@@ -21,6 +21,16 @@ CASES = {
         "bland_altman",
         {"a": A, "b": B, "group": THREE, "output": "trend"},
     ),
+    "bayes.analysis.MOST_REFITTED": (
+        12_000,
+        "naive_bayes",
+        {"label": FLAG, "x1": A, "x2": B, "folds": 10, "output": "cv_auc"},
+    ),
+    "bayes.analysis.MOST_VALIDATED_IN_GROUPS": (
+        2400,
+        "naive_bayes",
+        {"label": FLAG, "x1": A, "x2": B, "group": THREE, "output": "cv_accuracy"},
+    ),
     "intervals.proportion_ci.MOST_BETA_INTERVALS": (
         2,
         "proportion_ci",

@@ -15,17 +15,21 @@ from tabpy_visstat.functions.bayes.inputs import encode, read_labels
 from tabpy_visstat.functions.core.training import TRAIN, in_training
 from tabpy_visstat.stats.bayes.accuracy import area_under_curve, share
 from tabpy_visstat.stats.bayes.model import Fitted, NaiveBayes, Posterior, Sample
-from tabpy_visstat.stats.bayes.validation import CrossValidation
+from tabpy_visstat.stats.bayes.validation import CrossValidation, Judged
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 
 # With this many rows on each side, some fold has both, and the note need not fit the folds to see.
 FILLS_THE_FOLDS = 100
+# Training marks times predictors times folds, where there are more folds than by default.
+MOST_REFITTED = 120_000_000
+# Training marks times predictors times classes. A group takes as long as so many more marks.
+MOST_VALIDATED_IN_GROUPS, MARKS_FOR_A_GROUP = 200_000_000, 10
 
 
 class Classifier(Analysis):
-    for_any_term = ("log_odds", "posterior", "validation")
+    for_any_term = ("log_odds", "posterior", "validation", "judged")
 
     def __init__(self, call: Call) -> None:
         super().__init__(call)
@@ -117,25 +121,45 @@ class Classifier(Analysis):
     @cached_property
     def validation(self) -> CrossValidation:
         call = self.call
+        self._refuse_slow_validation()
         return CrossValidation(self.model, self.training, call[SMOOTHING], call[FOLDS], call[SEED])
+
+    def _refuse_slow_validation(self) -> None:
+        call = self.call
+        values = self.training.classes.size * len(call.predictors)
+        if call[FOLDS] > FOLDS.default and values * call[FOLDS] > MOST_REFITTED:
+            raise InputError(
+                f"training {call.noun}s times predictors times folds are past the limit of "
+                f"{MOST_REFITTED:,}.",
+                remedy=f"Leave folds at {FOLDS.default}, which is enough for this much data.",
+                argument=FOLDS.name,
+            )
+        values += MARKS_FOR_A_GROUP * self.groups.size * len(call.predictors)
+        if self.groups.size > 1 and values * self.labels.size > MOST_VALIDATED_IN_GROUPS:
+            raise InputError(
+                f"to cross-validate in groups, training {call.noun}s times predictors times "
+                f"classes are past the limit of {MOST_VALIDATED_IN_GROUPS:,}. Each group counts as "
+                f"{MARKS_FOR_A_GROUP} more.",
+                remedy="Train on a sample, or send fewer groups at a time.",
+            )
+
+    @cached_property
+    def judged(self) -> Judged:
+        return self.validation.judged(self.positive)
 
     @property
     def cv_accuracy(self) -> Floats:
-        return self.accuracy_of(self.validation.held_out, self.validation.predictions())
-
-    @cached_property
-    def _held_out_log_odds(self) -> Floats:
-        return self.validation.log_odds(self.positive)
+        return self.accuracy_of(self.validation.held_out, self.judged.prediction)
 
     @property
     def cv_auc(self) -> Floats:
-        area = self.validation.auc(self._held_out_log_odds, self.positive)
+        area = self.validation.auc(self.judged.log_odds, self.positive)
         return np.where(self.has_positive, area, np.nan)
 
     @property
     def cv_probability(self) -> Floats:
         """The model itself has left out the marks that it was not trained on."""
-        held_out = self.validation.on_training_rows(1 / (1 + np.exp(-self._held_out_log_odds)))
+        held_out = self.validation.on_training_rows(1 / (1 + np.exp(-self.judged.log_odds)))
         marks = Groups(np.arange(self.call.size)[self.training.rows], self.call.size)
         own = means(held_out, marks, self.training.count)
         return self._of_positive(np.where(marks.rows > 0, own, self.probability))

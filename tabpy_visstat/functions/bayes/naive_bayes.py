@@ -8,7 +8,11 @@ from tabpy_visstat.calls.columns import GROUP, Column
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.outputs import ROWS, Field, Getter, Output, Per, Table, per_group, per_mark
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS, PREDICTORS, TERM
-from tabpy_visstat.functions.bayes.analysis import Classifier
+from tabpy_visstat.functions.bayes.analysis import (
+    MOST_REFITTED,
+    MOST_VALIDATED_IN_GROUPS,
+    Classifier,
+)
 from tabpy_visstat.functions.bayes.arguments import (
     COUNT,
     FOLDS,
@@ -190,7 +194,9 @@ FUNCTION = Function[Classifier](
         Limits: {MOST_CLASSES:,} classes; {MOST_LIKELIHOODS:,} for marks x classes x predictors;
         {MOST_ESTIMATES:,} for categories x classes, over all groups; {MOST_TABLE_ROWS:,} rows in
         `terms` or `confusion`; and in `selection`, {MOST_SELECTION_VALUES:,} for distinct rows x
-        classes x predictors.
+        classes x predictors. Cross-validation takes {MOST_REFITTED:,} for training marks x
+        predictors x folds, if there are more than {FOLDS.default}; and with several groups,
+        {MOST_VALIDATED_IN_GROUPS:,} for training marks x predictors x classes.
     """,
     analysis=Classifier,
     columns=(

@@ -32,7 +32,7 @@ def _confusion(analysis: Classifier) -> Rows:
     pairs, validation = class_pairs(occurs), analysis.validation
     counts = {
         "n": pairs.counts(analysis.training, analysis.predicted(analysis.training)),
-        "cv_n": pairs.counts(validation.held_out, validation.predictions()),
+        "cv_n": pairs.counts(validation.held_out, analysis.judged.prediction),
         "test_n": pairs.counts(analysis.test, analysis.predicted(analysis.test)),
     }
     values = {

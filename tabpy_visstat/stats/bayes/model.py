@@ -175,11 +175,13 @@ class NaiveBayes:
     def _blocks(self, size: int) -> Iterator[slice]:
         return slices(size, max(BLOCK_CELLS // self.classes, 64))
 
-    def predict(self, rows: Ints) -> Ints:
-        best = np.empty(rows.size, np.intp)
+    def judged(self, positive: int, rows: Ints) -> tuple[Ints, Floats]:
+        """The likeliest class of some rows, and their log odds."""
+        best, log_odds = np.empty(rows.size, np.intp), np.empty(rows.size)
         for block in self._blocks(rows.size):
-            best[block] = best_class(self.scores(rows[block]))
-        return best
+            scores = self.scores(rows[block])
+            best[block], log_odds[block] = best_class(scores), _log_odds(scores, positive)
+        return best, log_odds
 
     def posterior(self) -> Posterior:
         size = self.groups.codes.size
@@ -190,12 +192,11 @@ class NaiveBayes:
             posterior.probability[block] = 1 / np.exp(scores - scores.max(0)).sum(0)
         return posterior
 
-    def log_odds(self, positive: int, rows: Ints | None = None) -> Floats:
-        """Of class `positive` against all the others; by default for every row."""
-        log_odds = np.empty(self.groups.codes.size if rows is None else rows.size)
+    def log_odds(self, positive: int) -> Floats:
+        """Of class `positive` against all the others."""
+        log_odds = np.empty(self.groups.codes.size)
         for block in self._blocks(log_odds.size):
-            scores = self.scores(block if rows is None else rows[block])
-            log_odds[block] = scores[positive] - _log_sum(np.delete(scores, positive, 0))
+            log_odds[block] = _log_odds(self.scores(block), positive)
         return log_odds
 
     def contribution(self, at: int, positive: int) -> Floats:
@@ -220,6 +221,10 @@ def best_class(scores: Floats) -> Ints:
     best = (~tied[0]).astype(np.intp) if len(scores) == 2 else tied.argmax(0)
     best[highest == -np.inf] = -1
     return best
+
+
+def _log_odds(scores: Floats, positive: int) -> Floats:
+    return scores[positive] - _log_sum(np.delete(scores, positive, 0))
 
 
 def _looked_up(by_level: Floats, codes: Ints) -> Floats:

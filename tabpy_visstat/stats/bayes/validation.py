@@ -21,6 +21,13 @@ class Selection(NamedTuple):
     accuracy: Floats
 
 
+class Judged(NamedTuple):
+    """Each held-out row, by the model of the other folds."""
+
+    prediction: Ints
+    log_odds: Floats
+
+
 class CrossValidation:
     """`held_out` has the training rows again, fold after fold."""
 
@@ -55,11 +62,10 @@ class CrossValidation:
             place = slice(*np.searchsorted(self._fold, [fold, fold + 1]))
             yield model, self._rows[counts > 0], place
 
-    def predictions(self) -> Ints:
-        return np.concatenate([model.predict(rows) for model, rows, _ in self._fits()])
-
-    def log_odds(self, positive: int) -> Floats:
-        return np.concatenate([model.log_odds(positive, rows) for model, rows, _ in self._fits()])
+    def judged(self, positive: int) -> Judged:
+        """Both at once, since fitting the folds takes most of the time."""
+        by_fold = [model.judged(positive, rows) for model, rows, _ in self._fits()]
+        return Judged(*map(np.concatenate, zip(*by_fold, strict=True)))
 
     def on_training_rows(self, held_out: Floats) -> Floats:
         """Equal rows of one class fall in several folds, and share the mean of their values."""
