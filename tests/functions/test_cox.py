@@ -447,3 +447,13 @@ def test_rows_at_the_baseline_keep_their_risk_beside_a_category_without_events()
 def test_robust_errors_with_nothing_to_fit_give_a_note(size):
     data = {"time": range(1, size + 1), "x1": ["a"] * size, "weight": [1, 2] * (size // 2)}
     assert "nothing to fit" in first("note", **data)
+
+
+def test_a_large_group_that_fails_is_searched_once_beside_a_small_one(monkeypatch):
+    data, rows = subjects(5000, whole=False), []
+    evaluate = Point.derivatives
+    monkeypatch.setattr(Point, "derivatives", lambda p: rows.append(p.risk.size) or evaluate(p))
+    monkeypatch.setattr("tabpy_visstat.stats.survival.cox.MOST_SEARCH_WORK", 5000 * 2 * 30)
+    terms = table(data | {"x1": data["time"], "group": np.arange(5000) < 20}, "terms")
+    assert sum(size > 4000 for size in rows) <= 2 + 20
+    assert "x1 keeps growing" in terms["note"][0]

@@ -26,6 +26,8 @@ from tabpy_visstat.stats.regression.stacks import weighted
 Likelihood = Callable[[Floats], Derivatives]
 
 MOST_EVALUATIONS = 100
+# This bounds the time of a search that fails. At the size limit it leaves 45 steps.
+MOST_VALUES_VISITED = 2_700_000_000
 MOST_HALVINGS = 30
 # The search ends when the next step's squared length, in standard errors, is within this range.
 # Where in it depends on the size of the log-likelihood, and so of the rounding.
@@ -38,7 +40,7 @@ LONG_STEP = 0.1
 LONGEST_FIRST_MOVE = 10.0
 # Steps that shrink by less than this factor are not closing in on a maximum.
 CRAWL = 1e-4
-# The likelihood is narrowed to the unfinished groups once they are fewer than this share.
+# The likelihood is narrowed to the unfinished groups once they have under this share of rows.
 NARROW_AT = 0.4
 
 
@@ -80,7 +82,8 @@ def maximise(
     inexact: Inexact | None = None,
     first_move: float = LONGEST_FIRST_MOVE,
     evaluations: int = MOST_EVALUATIONS,
-    row_visits: float = np.inf,
+    row_visits: float | None = None,
+    hopeless: Bools | None = None,
 ) -> Fit:
     """Parameters are groups by the columns of `x`, and then any others, such as a log scale.
 
@@ -88,8 +91,8 @@ def maximise(
     unless given, as it must be if the likelihood is not concave. For `size`, see
     `independent_columns`. `narrow` gives the likelihood of only some groups, which saves time
     when a few take many more steps than the rest. The search gives up after `evaluations`, or
-    once the rows of all its evaluations would come to more than `row_visits`. `first_move` may be
-    infinite if no step can overflow.
+    once the rows of all its evaluations would come to more than `row_visits`. It does not start in
+    groups that are known to be `hopeless`. `first_move` may be infinite if no step can overflow.
     """
     with np.errstate(all="ignore"):
         at_start = likelihood(start)
@@ -105,6 +108,10 @@ def maximise(
         criteria = _Criteria(kept, restricted(reference, kept), tolerance, noise)
         never, reach = np.array([[np.inf], [first_move]]).repeat(len(start), axis=1)
         point = _point(start, at_start, kept, criteria.reference, never, reach)
+        if hopeless is not None:
+            point.gain[hopeless] = np.nan
+        if row_visits is None:
+            row_visits = MOST_VALUES_VISITED / max(len(x.dense) + 2 * len(x.sparse), 1)
         point = _climb(likelihood, x, point, criteria, narrow, evaluations, row_visits)
         converged = usable & (point.gain <= tolerance)
         covariance, separated, escape = separation.limit(
@@ -140,7 +147,11 @@ def _climb(
             going &= share > 0.5**MOST_HALVINGS
         if not (unfinished := np.count_nonzero(going)):
             break
-        if narrow and unfinished < NARROW_AT * going.size:
+        if (
+            narrow
+            and unfinished < going.size
+            and going @ x.groups.rows < NARROW_AT * x.groups.codes.size
+        ):
             return _climb_some(np.flatnonzero(going), x, point, criteria, narrow, left, row_visits)
         if (row_visits := row_visits - x.groups.codes.size) < 0:
             break

@@ -29,6 +29,8 @@ EXACT_ALLOWANCE = 10
 # The most rows times terms times steps, which bounds the time of a search that fails. At the size
 # limit it leaves 36 steps: a usual fit takes under 10, and one with separation 30 to 50.
 MOST_SEARCH_WORK = 1_800_000_000
+# A step takes about this many times as long where the rows are in groups.
+GROUPED_COST = 2
 
 
 class Strain(NamedTuple):
@@ -85,13 +87,16 @@ class CoxModel:
         self._fit(self.changes, np.zeros(x.groups.size, bool))
         if any_of(strained := self._strained(SAFE)):
             if any_of(affordable := self._affordable(strained)):
-                self._fit(self.changes.unfolded(affordable), affordable)
+                first, lost = self.fit, ~self.fit.converged & ~affordable
+                self._fit(self.changes.unfolded(affordable), affordable, lost)
+                # Their note names the coefficient that grew the most.
+                self.fit.parameters[lost] = first.parameters[lost]
             wanted = wanted & (affordable | ~self._strained(TOLERABLE))
         self.fitted = wanted & self.fit.converged & np.logical_or.reduce(self.fit.kept, 1)
         if not all_of(self.fitted):
             self.fit = self.fit.only(self.fitted)
 
-    def _fit(self, changes: Changes, unfolded: Bools) -> None:
+    def _fit(self, changes: Changes, unfolded: Bools, hopeless: Bools | None = None) -> None:
         z = self.centred(self.z, None).take(changes.row)
         self._origins = None
         if any_of(unfolded):
@@ -100,7 +105,8 @@ class CoxModel:
             origins = sets.expand(z.dense[:, sets.first]) * unfolded[changes.groups.codes]
             z, self._origins = z.with_values(z.dense - origins, z.sparse), z.with_dense(origins)
         likelihood = self.likelihood = PartialLikelihood(changes, z, self._efron)
-        steps = MOST_SEARCH_WORK / max(self.groups.codes.size * z.width, 1)
+        work = self.groups.codes.size * z.width * (GROUPED_COST if z.groups.size > 1 else 1)
+        steps = MOST_SEARCH_WORK / max(work, 1)
         last: Point | None = None
 
         def evaluate(parameters: Floats) -> Derivatives:
@@ -115,6 +121,7 @@ class CoxModel:
             size=ROUNDING_GROWTH * likelihood.node_groups.sum(likelihood.weight),
             narrow=partial(self._narrowed, changes, z),
             row_visits=round(steps) * changes.row.size,
+            hopeless=hopeless,
         )
         if last is None or any_of(last.parameters + fit.last_step != fit.parameters):
             last = Point(likelihood, fit.parameters - fit.last_step)
