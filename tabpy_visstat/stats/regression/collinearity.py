@@ -111,8 +111,21 @@ def inverse(matrix: Floats, kept: Bools | None = None) -> Floats:
     """That of the kept rows and columns, which must be independent, with 0 for the others."""
     if kept is not None:
         return inverse(restricted(matrix, kept)) * pairs(kept)
-    alone = solved_alone(matrix, identity(matrix.shape[1]))
+    groups, size, _ = matrix.shape
+    if groups >= MANY_GROUPS and size <= SMALL_SIZE:
+        factor, sound = cholesky(matrix, np.zeros((groups, size)))
+        if all_of(sound):
+            return _inverse_factored(factor)
+    alone = solved_alone(matrix, identity(size))
     return np.linalg.inv(matrix).astype(float, copy=False) if alone is None else alone
+
+
+def _inverse_factored(factor: Floats) -> Floats:
+    root = np.zeros_like(factor)
+    for at, row in enumerate(factor):
+        root[at, at] = 1 / row[at]
+        root[at, :at] = np.einsum("kg,kjg->jg", row[:at], root[:at, :at]) / -row[at]
+    return np.einsum("kig,kjg->ijg", root, root).transpose(2, 0, 1).copy()
 
 
 def apply(matrix: Floats, vector: Floats) -> Floats:
