@@ -269,8 +269,8 @@ def limits(names: Sequence[str]) -> Iterator[Ratio]:
 
 
 def _slowest_result(function: Function, arguments: Arguments) -> float:
-    """Seconds to the first output, which has the fit, and for the slowest result after it."""
-    times = [time.perf_counter()]
+    """Processor seconds to the first output, which has the fit, and for the slowest after it."""
+    times = [time.process_time()]
     with suppress(tabpy_visstat.InputError):
         request = read_request(function, {**arguments, "output": "note"})
         analyse = cache(partial(function.analysis, request.call))
@@ -279,6 +279,6 @@ def _slowest_result(function: Function, arguments: Arguments) -> float:
         for wanted in every:
             with suppress(tabpy_visstat.InputError):
                 answer(request._replace(wanted=wanted), analyse)
-            times.append(time.perf_counter())
-    first, *others = np.diff([*times, time.perf_counter()])
+            times.append(time.process_time())
+    first, *others = np.diff([*times, time.process_time()])
     return first + max(others, default=0)

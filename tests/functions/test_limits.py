@@ -27,7 +27,7 @@ CASES = {
         {"label": FLAG, "x1": A, "x2": B, "folds": 10, "output": "cv_auc"},
     ),
     "bayes.analysis.MOST_VALIDATED_IN_GROUPS": (
-        2400,
+        2520,
         "naive_bayes",
         {"label": FLAG, "x1": A, "x2": B, "group": THREE, "output": "cv_accuracy"},
     ),

@@ -9,6 +9,7 @@ from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.outputs import ROWS, Field, Getter, Output, Per, Table, per_group, per_mark
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS, PREDICTORS, TERM
 from tabpy_visstat.functions.bayes.analysis import (
+    MARKS_FOR_A_GROUP,
     MOST_REFITTED,
     MOST_VALIDATED_IN_GROUPS,
     Classifier,
@@ -196,7 +197,8 @@ FUNCTION = Function[Classifier](
         `terms` or `confusion`; and in `selection`, {MOST_SELECTION_VALUES:,} for distinct rows x
         classes x predictors. Cross-validation takes {MOST_REFITTED:,} for training marks x
         predictors x folds, if there are more than {FOLDS.default}; and with several groups,
-        {MOST_VALIDATED_IN_GROUPS:,} for training marks x predictors x classes.
+        {MOST_VALIDATED_IN_GROUPS:,} for training marks x predictors x classes, where each group
+        counts as {MARKS_FOR_A_GROUP} more marks.
     """,
     analysis=Classifier,
     columns=(
