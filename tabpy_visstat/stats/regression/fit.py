@@ -12,6 +12,7 @@ from tabpy_visstat.stats.regression.wald import Coefficients
 # A combination is finite if less than this share of its variance at the start was in directions
 # that run to infinity.
 UNDETERMINED_SHARE = 1e-9
+# What rounding leaves of terms that should cancel.
 CANCELLED_SHARE = 1e-13
 # A robust variance below this share of the plain one is only rounding error, as for a term that
 # rests on one subject.

@@ -142,9 +142,8 @@ class Glm:
         if self.is_robust:
             sample, clusters = self._sample, self._clusters
             residual = weighted(self._residual, sample.count) if clusters else self._squares**0.5
-            fit = fit.robust(
-                score_products(self.z, weighted(residual, sample.weight), clusters), factor
-            )
+            meat = score_products(self.z, weighted(residual, sample.weight), clusters)
+            fit = fit.robust(meat, dispersion=factor)
             spare = np.where(np.isnan(factor + self.residual_df), np.nan, self.subjects - 1)
             factor = self.subjects / positive(spare)
             factor *= (self.n - 1) / self.residual_df if is_linear else 1

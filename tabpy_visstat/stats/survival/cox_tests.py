@@ -83,6 +83,7 @@ class CoxTests:
         expected = [point.expected(weight) for weight in weights]
         once, twice = point.information(*zip(weights, expected, strict=True))
         score = likelihood.z.sums(likelihood.observed_at(self._elapsed) - expected[0])
+        # The rest of the way to the maximum.
         score -= apply(once, model.fit.last_step)
         share = once @ self._plain_covariance()
         variance = twice - share @ once
@@ -102,10 +103,7 @@ class CoxTests:
         model = self.model
         if not model.has_exact_ties:
             return model.fit.covariance
-        plain, finite = (
-            model.likelihood(model.fit.parameters).information,
-            model.coefficients.finite,
-        )
+        plain, finite = model.near.derivatives().information, model.coefficients.finite
         return inverse(plain, finite & independent_columns(restricted(plain, finite)))
 
     @cached_property
