@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
-from tabpy_visstat.stats.core.groups import Groups
+from tabpy_visstat.stats.core.groups import Groups, stable_order
 from tabpy_visstat.stats.core.runs import Runs
-from tabpy_visstat.stats.core.sorting import sorted_by_group
+from tabpy_visstat.stats.core.sorting import places, sorted_by_group
 
 # R's aeqSurv ties neighbours this close, absolutely or relative to the mean distinct time.
 TOLERANCE = float(np.sqrt(np.finfo(float).eps))
@@ -86,29 +86,26 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
     cell -= int(origin)
     if groups.size > 1:
         cell += groups.codes * width
-    occurs = np.zeros(width * groups.size + 1, bool)
-    occurs[cell] = True
-    occurs[::width] = True
-    cells = occurs.nonzero()[0]
-    runs = Runs(cells.searchsorted(np.arange(0, occurs.size, width)))
+    cells, step = _occurring(cell, np.arange(0, width * groups.size + 1, width))
+    runs = Runs(cells.searchsorted(np.arange(0, cells[-1] + 1, width)))
     time = (cells[:-1] - runs.expand(cells[runs.first])) + origin
     time[runs.first] = -np.inf
-    return Timeline(time, runs), _ranks(cell, occurs, cells)
+    return Timeline(time, runs), step
 
 
-def _ranks(cell: Ints, occurs: Bools, cells: Ints) -> Ints:
-    """The position of each `cell` among the `cells` that occur. Overwrites `cell`."""
-    if occurs.size <= 2 * cell.size + 4096:
-        rank = np.empty(occurs.size, np.intp)
+def _occurring(cell: Ints, origins: Ints) -> tuple[Ints, Ints]:
+    """The distinct cells with the origins, and the position of each `cell` among them."""
+    if origins[-1] <= 4 * cell.size + 16_384:
+        occurs = np.zeros(origins[-1] + 1, bool)
+        occurs[cell] = occurs[origins] = True
+        cells, rank = occurs.nonzero()[0], np.empty(occurs.size, np.intp)
         rank[cells] = np.arange(cells.size)
-        return rank.take(cell, out=cell, mode="clip")
-    # A table of ranks would be large and mostly empty, so count the bits before each cell.
-    packed = np.packbits(occurs, bitorder="little")
-    words = np.pad(packed, (0, -packed.size % 8)).view("<u8")
-    word = cell >> 6
-    cell &= 63
-    from_here = words.take(word) >> cell.view(np.uint64)
-    return np.bitwise_count(words).cumsum(dtype=np.intp).take(word) - np.bitwise_count(from_here)
+        return cells, rank.take(cell, out=cell, mode="clip")
+    every = np.concatenate([cell, origins])
+    order = stable_order(every)
+    ordered = every.take(order)
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    return ordered[is_new], places(order, is_new)[: cell.size]
 
 
 def _by_sorting(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:
