@@ -31,7 +31,6 @@ from tabpy_visstat.files.number_cells import NumberReader
 from tabpy_visstat.files.numerals import is_numeral
 from tabpy_visstat.files.sheet import Cells, Sheet, Types, cells_of
 from tabpy_visstat.files.texts import is_text, mask
-from tabpy_visstat.files.threads import in_threads
 from tabpy_visstat.tableau.syntax import field, unquoted
 
 # So many different texts that start with a digit are dates, or numbers with a unit.
@@ -64,7 +63,6 @@ class Inputs:
     def __init__(self, sheets: Sequence[Sheet], plan: Request, hints: Hints) -> None:
         self._sheets, self._plan, self._hints = sheets, plan, hints
         self._readers = [NumberReader(sheet, hints) for sheet in sheets]
-        self._remarks: list[str] = []
         self._as_written = {
             match_name("column called", unquoted(name), sheets[0].names) for name in hints.text
         }
@@ -72,14 +70,11 @@ class Inputs:
     def table(self) -> dict[str, Read]:
         used = uses(self._plan)
         dated = [name for name, argument in used.items() if holds(argument) is Holds.INSTANTS]
-        others = [name for name in used if name not in dated]
-        table = dict(zip(others, in_threads(self._column, others), strict=True))
-        self._sheets[0].remarks.extend(sorted(self._remarks))
+        table = {name: self._column(name, used[name]) for name in used if name not in dated}
         parts = [read_instants(sheet, dated, self._hints) for sheet in self._sheets]
         return table | {name: _joined(name, [part[name] for part in parts]) for name in dated}
 
-    def _column(self, name: str) -> Read:
-        argument = uses(self._plan)[name]
+    def _column(self, name: str, argument: Column[object] | None) -> Read:
         kind = holds(argument)
         if kind is Holds.NUMBERS:
             return self._numbers_or_flags(name, argument)
@@ -167,7 +162,7 @@ class Inputs:
                     f"may be a category or a missing value. {remedy}, or --text "
                     f"{quoted(cells.name)} if it is a category.",
                 )
-            self._remarks.append(
+            self._sheets[0].remarks.append(
                 f"In column {quoted(cells.name)}, 'NA' is read as a category. {remedy}."
             )
         return present

@@ -169,31 +169,32 @@ def test_a_read_only_file_is_not_replaced(run):
     assert Path("out.csv").read_text() == "yesterday"
 
 
-STOPS_WHILE_WRITING = """
+STOPS_AFTER_A_STEP = """
 import sys, time
 from tabpy_visstat.cli import main
-from tabpy_visstat.files import writing
+from tabpy_visstat.files import inputs, writing
 
-write = writing.write
-def write_and_wait(*arguments):
-    write(*arguments)
-    print("written", flush=True)
+step = {step}
+def step_and_wait(*arguments):
+    step(*arguments)
+    print("done", flush=True)
     time.sleep(60)
-writing.write = write_and_wait
+{step} = step_and_wait
 sys.exit(main(["run", "zscore", "data.csv", "value=V", "-o", "out.xlsx"]))
 """
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
-def test_a_terminated_job_leaves_yesterdays_file_and_nothing_else(run):
+@pytest.mark.parametrize(("step", "files"), [("writing.write", 3), ("inputs.Inputs._numbers", 2)])
+def test_a_terminated_job_leaves_yesterdays_file_and_nothing_else(run, step, files):
     Path("data.csv").write_text(DATA)
     Path("out.xlsx").write_text("yesterday")
-    command = [sys.executable, "-c", STOPS_WHILE_WRITING]
+    command = [sys.executable, "-c", STOPS_AFTER_A_STEP.format(step=step)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-        assert process.stdout.readline() == b"written\n"
-        assert len(files_here()) == 3
+        assert process.stdout.readline() == b"done\n"
+        assert len(files_here()) == files
         process.terminate()
-        assert process.wait() == 128 + signal.SIGTERM
+        assert process.wait(30) == 128 + signal.SIGTERM
         assert b"stopped by SIGTERM" in process.stderr.read()
     assert Path("out.xlsx").read_text() == "yesterday"
     assert files_here() == ["data.csv", "out.xlsx"]
