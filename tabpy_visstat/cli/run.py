@@ -58,7 +58,8 @@ def _run(options: argparse.Namespace) -> None:
 def _load_arrow_alone() -> None:
     """Arrow looks for pandas once, at its first array, and would load it for nothing.
 
-    That takes as long as reading 200 MB. Arrow still loads it if a later call needs it.
+    That takes as long as reading 200 MB. Arrow then acts as if there were none, until a call of
+    `to_pandas` loads it.
     """
     import pyarrow as pa
 

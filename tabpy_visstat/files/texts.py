@@ -135,6 +135,7 @@ def plain(column: Column) -> Column:
         return column
     if pa.types.is_string(kind) or pa.types.is_large_string(kind):
         return column.cast(pa.string())
+    pa.nulls(0).to_pandas()  # Arrow needs pandas for nanoseconds, and `visstat run` hid it.
     return _texts(column.to_pylist())
 
 

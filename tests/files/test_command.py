@@ -158,3 +158,13 @@ def test_a_plain_job_loads_neither_pandas_nor_matplotlib(tmp_path, clock):
     done = subprocess.run([sys.executable, "-c", script, *words], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("Plan,time,")
+
+
+def test_nanoseconds_are_read_although_pandas_is_hidden_from_arrow(tmp_path):
+    data = tmp_path / "data.parquet"
+    pd.DataFrame({"Wait": pd.to_timedelta([7, 86400 * 10**9]), "x": [1, 3]}).to_parquet(data)
+    words = [sys.executable, "-m", "tabpy_visstat", "run", "zscore", data, "value=x", "-o", "-"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    waits = [line.split(",")[0] for line in done.stdout.splitlines()]
+    assert waits == ["Wait", "0 days 00:00:00.000000007", "1 days 00:00:00"]
