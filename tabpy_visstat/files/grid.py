@@ -16,7 +16,7 @@ from tabpy_visstat.files.numerals import is_numeral
 from tabpy_visstat.files.sheet import Sheet, Types
 from tabpy_visstat.files.source import Wanted
 from tabpy_visstat.files.texts import SAMPLE_ROWS, Column, blank, mask, plain, tidy
-from tabpy_visstat.files.totals import ROW_HEADER_COLUMNS, total_labels, without_totals
+from tabpy_visstat.files.totals import ROW_HEADER_COLUMNS, Label, total_labels, without_totals
 from tabpy_visstat.stats.core.arrays import Bools, Ints
 
 HEADER_WITHIN_ROWS = 100
@@ -95,7 +95,8 @@ def to_read(names: Sequence[str], wanted: Wanted) -> list[str]:
 
 
 def needed(header: Header, wanted: Wanted) -> list[str]:
-    chosen = {*to_read(header.names, wanted), *_unnamed(header)}
+    """The last column shows whether a stray delimiter could go unnoticed."""
+    chosen = {*to_read(header.names, wanted), *_unnamed(header), header.names[-1]}
     return [name for name in header.names if name in chosen]
 
 
@@ -126,7 +127,11 @@ def from_blocks(
     if not size:
         raise InputError(f"there are no rows of data below the header, line {header.line}.")
     lines, kinds, labels = map(np.concatenate, zip(*facts, strict=True))
-    table = pa.concat_tables(tables).drop_columns([*unused.intersection(kept)])
+    table = pa.concat_tables(tables)
+    if len(tables) > 1 and (like := labels == Label.LIKE_SUBTOTAL).any():
+        # The rows of East may be many blocks away from "East Total".
+        labels[like & (total_labels(table, wanted) == Label.TOTAL)] = Label.TOTAL
+    table = table.drop_columns([*unused.intersection(kept)])
     names = [name for name in header.names if name not in unused]
     sheet = Sheet(names, table, lines, types, sample, header.delimiter)
     if kinds.any():
@@ -153,9 +158,16 @@ def kinds_of_row(table: pa.Table, header: Header) -> Ints:
         is_lone = table.num_columns > 1 and mask(pc.match_substring_regex(first, r"\pL"))
         kinds[others_blank] = np.where(blank(first), Kind.EMPTY, is_lone * Kind.LONE_TEXT)
     written = dict(zip(header.names, header.cells, strict=True))
-    again = _rows_where(table, columns, lambda name, cells: mask(pc.equal(cells, written[name])))
+    again = _rows_where(table, columns, lambda name, cells: _repeats(cells, written[name]))
     kinds[again] = Kind.HEADER
     return kinds
+
+
+def _repeats(cells: Column, heading: str) -> Bools:
+    """Where two files were joined, the second header may start with a byte-order mark."""
+    heading = heading.lstrip(" \ufeff")
+    found = mask(pc.ends_with(cells, heading))
+    return mask(pc.equal(pc.utf8_ltrim(cells, " \ufeff"), heading)) if found.any() else found
 
 
 def _rows_where(table: pa.Table, columns: list[str], test: Callable[[str, Column], Bools]) -> Bools:

@@ -77,7 +77,7 @@ def total_labels(table: pa.Table, wanted: Wanted, above: pa.Table | None = None)
             continue
         # Most columns are numbers, dates or codes, which end in a digit.
         if (coded := ends_in_digit(column)).any() and may_hold(column, "T"):
-            coded &= ~mask(pc.starts_with(column, "Total "))
+            coded &= ~mask(pc.match_substring(column, "Total "))
         if coded.all():
             continue
         words = column.filter(~coded) if coded.any() else column
@@ -102,13 +102,14 @@ def _labels_among(words: pa.Array, nearby: pa.ChunkedArray, first: bool) -> dict
     for text in filter(_HAS_A_LABEL.search, pc.unique(words).drop_null().to_pylist()):
         if label := _LABELS.get(tidy(text).rstrip(" :\uff1a").casefold()):
             found[label].append(text)
-        elif match := _SUBTOTAL.fullmatch(text):
-            subtotals[text] = match["after"] or match["before"]
+        elif match := _SUBTOTAL.fullmatch(text.strip()):
+            subtotals[text] = (match["after"] or match["before"]).strip()
         else:
             found[Label.HINT].append(text)
     if subtotals:
         # "East Total" is one if the column also has "East".
-        have = mask(pc.is_in(pa.array(subtotals.values()), nearby.combine_chunks()))
+        groups = pc.utf8_trim_whitespace(pc.unique(nearby))
+        have = mask(pc.is_in(pa.array(subtotals.values()), groups))
         for text, has_its_group in zip(subtotals, have, strict=True):
             found[Label.TOTAL if has_its_group else Label.LIKE_SUBTOTAL].append(text)
     return found

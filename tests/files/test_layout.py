@@ -240,3 +240,57 @@ def test_a_row_of_data_is_not_offered_as_the_header(run):
 
 def test_a_row_whose_used_cells_are_empty_is_counted_as_left_out(run):
     assert "1 row was left out" in run.table(MEAN, "G,V\na,1\nb,\nc,3\n")["note"][0]
+
+
+def read_in_pieces(monkeypatch, data):
+    """The rows or the refusal, which must be the same wherever the file is cut."""
+    found = []
+    for at_once in (*range(16, 46, 2), 10_000):
+        monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", at_once)
+        try:
+            found.append(read_sheet(Source("a.csv", data), Wanted(["g", "x"], False)).table)
+        except InputError as error:
+            found.append(str(error))
+    assert all(each == found[0] for each in found)
+    return found[0] if isinstance(found[0], str) else found[0].to_pydict()
+
+
+@pytest.mark.parametrize(
+    ("data", "groups"),
+    [
+        (b"x, g, n\n" + b"1, A, u\n" * 9 + b'1, A\n1, "A", u\n', [" A"] * 10 + ["A"]),
+        (b"x, g\n1, A\nx, g\n1, B\n", [" A", " B"]),
+        (b"\xef\xbb\xbfx,g\n1,A\n" * 2, ["A", "A"]),
+        (b"g,x,n\n" + b'5" pipe,1,"two\nlines"\n' * 3, ['5" pipe'] * 3),
+    ],
+    ids=["spaces", "padded header again", "byte-order mark again", "stray and open quotes"],
+)
+def test_rows_are_the_same_wherever_the_file_is_cut(monkeypatch, data, groups):
+    assert read_in_pieces(monkeypatch, data)["g"] == groups
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"g,x\nEast,1\n" + b"West,2\n" * 20 + b"East Total,1\nWest,2\n", "line 23 looks like a"),
+        (b"x, g\n1, 2023\n1, Total 2023\n2, 2024\n", "line 3 looks like a total"),
+        (b"g,x,a,b,n\nA,9,u,u,\n" + b"A,9,u,u,u\n" * 9 + b"A,1,200,u,u,\n", "line 12 has 6 cells"),
+        (b"g,x,a,b,n\nA,1,200,u,u,\n" + b"A,9,u,u,u\n" * 9 + b"A,9,u,u,\n", "line 2 has 6 cells"),
+        (b"g,x,n\n" + b"A,125,u\n" * 5 + b"A,1", "stops in the middle of line 7"),
+    ],
+)
+def test_refusals_are_the_same_wherever_the_file_is_cut(monkeypatch, data, message):
+    assert message in read_in_pieces(monkeypatch, data)
+
+
+def test_reading_ahead_does_not_report_a_later_fault_first(run, monkeypatch):
+    monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", 16)
+    data = b"g,x\nA,1,2\n" + b"A,1\n" * 4 + b"K\xf6ln,1\n"
+    assert "line 2 has 3 cells" in run.refusal("zscore value=x", data)
+
+
+def test_a_mac_file_with_line_feeds_in_its_cells_is_still_read_in_pieces(monkeypatch):
+    monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", 20)
+    monkeypatch.setattr(delimited, "MOST_CELLS_AT_ONCE", 40)
+    data = b'g,x\r"A\nB",1\r' + b"A,1\r" * 50
+    assert read_sheet(Source("a.csv", data)).lines.size == 51

@@ -22,6 +22,7 @@ from tabpy_visstat.files.grid import Block, Header
 from tabpy_visstat.files.hints import Hints
 from tabpy_visstat.files.sheet import Sheet, Types
 from tabpy_visstat.files.source import Source, Wanted
+from tabpy_visstat.files.texts import blank
 from tabpy_visstat.files.threads import in_threads
 from tabpy_visstat.stats.core.arrays import Bools, Ints
 
@@ -90,7 +91,8 @@ def _as_utf8(file: io.BufferedReader, encoding: str | None, longest: int) -> Ite
     """Some whole lines at a time. What is not in the encoding stays invalid."""
     start = file.peek(4)
     encoding = encoding or json.detect_encoding(start)
-    if encoding in ("utf-8", "utf-8-sig") and b"\n" in start:
+    lines_end_in_lf = b"\n" in start and not _has_lone_return(start.rstrip(b"\r"))
+    if encoding in ("utf-8", "utf-8-sig") and lines_end_in_lf:
         while data := file.read(CHARACTERS_AT_ONCE) + file.readline(longest):
             yield data
         return
@@ -140,7 +142,7 @@ def _blocks(pieces: Iterator[Piece], header: Header, wanted: Wanted) -> Iterator
 
     parsed = in_threads(lambda numbered: parse(*numbered), enumerate(pieces))
     for piece, block in parsed:
-        yield block or ragged.read(piece, (later for later, _ in parsed))
+        yield ragged.note(block) if block else ragged.read(piece, (later for later, _ in parsed))
 
 
 def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | None:
@@ -151,7 +153,7 @@ def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | No
             "far fewer. Remove the empty lines or columns."
         )
     data = piece.data
-    if (quote := b'"' in data and '"') and _has_odd_or_padded_quotes(data, header.delimiter):
+    if (quote := b'"' in data and '"') and _has_open_or_padded_quotes(data, header.delimiter):
         return None
     try:
         table = read_csv(
@@ -180,7 +182,11 @@ def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | No
     return Block(table, lines, kinds)
 
 
-def _has_odd_or_padded_quotes(data: bytes, delimiter: str) -> bool:
+def _has_open_or_padded_quotes(data: bytes, delimiter: str) -> bool:
+    # A stray quote, as in 5" pipe, would make up an even count with an open one.
+    last_line = delimiter.encode() + data[data.rfind(b"\n", 0, -1) + 1 :]
+    if re.search(rf'{re.escape(delimiter)}"(?:[^"]|"")++$'.encode(), last_line):
+        return True
     quotes = _is(data, '"')
     spaces = np.flatnonzero(_is(data, " ")[:-1] & quotes[1:])
     return bool(np.count_nonzero(quotes) % 2 or _at_edge(data, spaces - 1, f" {delimiter}").any())
@@ -200,6 +206,10 @@ def _at_edge(data: bytes, places: Ints, letters: str) -> Bools:
     return np.isin(found, [*f"\r\n{letters}".encode()]) | (places < 0) | (places == len(data))
 
 
+def _has_text(*cells: str) -> bool:
+    return bool("".join(cells).replace("\0", " ").strip())
+
+
 class _RaggedRows:
     """Rows that are short, long or on several lines."""
 
@@ -208,24 +218,33 @@ class _RaggedRows:
         # Extra empty cells are harmless, unless a stray delimiter may have pushed an empty one out.
         self._maybe_shifted: tuple[int, int] | None = None
         self._may_end_empty = False
-        self._short_rows = 0
+        self._rows = self._short_rows = 0
+
+    def note(self, block: Block) -> Block:
+        """Even rows, too, bear on how the ragged ones are read."""
+        self._rows += block.lines.size
+        ends_empty = blank(block.table[self._header.names[-1]]) & (block.kinds != grid.Kind.EMPTY)
+        self._may_end_empty |= bool(ends_empty.any())
+        self._refuse_shifted_row()
+        return block
 
     def read(self, piece: Piece, later: Iterator[Piece]) -> Block:
         """A quoted cell may run on into the `later` pieces."""
-        lines_taken = 0
+        delimiter, rows, starts, last = self._header.delimiter, [], [piece.line], piece
+        # The csv module drops a cell's first spaces, and Arrow does not. Only those before a quote
+        # should go, so NUL stands in for the others.
+        first_space = re.compile(rf' (?<![^\n{re.escape(delimiter)}] )(?! *")'.encode())
 
         def lines() -> Iterator[str]:
-            nonlocal lines_taken
-            for taken in chain([piece], later):
-                lines_taken += taken.size
-                yield from _text(taken.data)
+            nonlocal last
+            for last in chain([piece], later):
+                yield from _text(first_space.sub(b"\0", last.data))
 
-        delimiter, rows, starts = self._header.delimiter, [], [piece.line]
         reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=True, strict=True)
         try:
             for row in reader:
                 rows.append(self._fitted(row, starts[-1]))
-                if reader.line_num == lines_taken:
+                if piece.line + reader.line_num == last.line + last.size:
                     break
                 starts.append(piece.line + reader.line_num)
         except csv.Error:
@@ -233,28 +252,33 @@ class _RaggedRows:
                 f"a double quote on line {starts[-1]} is not closed at the end of its cell. Remove "
                 "it, or put the cell in quotes and type each quote inside it twice."
             ) from None
+        self._rows += len(rows)
         only_last_is_short = self._short_rows == 1 and 1 < len(row) < self._width
-        if only_last_is_short and len(rows) > 1 and not piece.data.endswith(b"\n"):
+        if only_last_is_short and self._rows > 1 and not last.data.endswith(b"\n"):
             raise InputError(
                 f"the file stops in the middle of line {starts[-1]}, so it may have been cut "
                 "short. Export it again, or complete that line."
             )
-        if self._maybe_shifted and self._may_end_empty:
-            self._refuse_long_row(*self._maybe_shifted)
+        self._refuse_shifted_row()
         columns = [pa.array(cells, pa.string()) for cells in zip(*rows, strict=True)]
+        columns = [pc.replace_substring(column, "\0", " ") for column in columns]
         return grid.block_of(columns, np.array(starts, np.int32), self._header)
 
     def _fitted(self, row: list[str], line: int) -> list[str]:
         width = self._width
         if len(row) <= width:
-            self._may_end_empty |= len(row) == width and not row[-1] and any(row)
+            self._may_end_empty |= len(row) == width and not _has_text(row[-1]) and _has_text(*row)
             self._short_rows += 1 < len(row) < width
             return row + [""] * (width - len(row))
-        if "".join(row[width:]).strip():
+        if _has_text(*row[width:]):
             self._refuse_long_row(line, len(row))
-        if row[width - 1]:
+        if _has_text(row[width - 1]):
             self._maybe_shifted = self._maybe_shifted or (line, len(row))
         return row[:width]
+
+    def _refuse_shifted_row(self) -> None:
+        if self._maybe_shifted and self._may_end_empty:
+            self._refuse_long_row(*self._maybe_shifted)
 
     def _refuse_long_row(self, line: int, cells: int) -> None:
         raise InputError(
