@@ -95,7 +95,7 @@ def to_read(names: Sequence[str], wanted: Wanted) -> list[str]:
 
 
 def needed(header: Header, wanted: Wanted) -> list[str]:
-    """The last column shows whether a stray delimiter could go unnoticed."""
+    """With the last column: if it can be empty, a row that is too long may be shifted."""
     chosen = {*to_read(header.names, wanted), *_unnamed(header), header.names[-1]}
     return [name for name in header.names if name in chosen]
 

@@ -40,7 +40,7 @@ def without_nulls(cells: Cells, hints: Hints) -> Cells:
 
 def with_usual_nulls(texts: Column) -> Column:
     """For a column of numbers or dates that Arrow is to read at once."""
-    # Each of them has an n, or is empty.
+    # Every usual spelling of null has an n in it, or is empty.
     if not may_hold(texts, "nN") and pc.min(pc.binary_length(texts)).as_py():
         return texts
     null = pc.is_in(texts, _USUAL_SPELLINGS)

@@ -45,7 +45,7 @@ def mask(flags: Column) -> Bools:
 def blank(column: Column) -> Bools:
     if not is_text(column):
         return mask(pc.is_null(column))
-    # As signed bytes, all that may start a space are at most that of the plain one.
+    # No cell is blank if each starts with a visible ASCII letter. Other bytes are negative as int8.
     if not column.null_count and (_outer_bytes(column).view(np.int8) > ord(" ")).all():
         return np.zeros(len(column), bool)
     return ~mask(pc.and_not(pc.not_equal(column, ""), pc.utf8_is_space(column)))

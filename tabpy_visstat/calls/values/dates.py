@@ -125,9 +125,8 @@ def dates(name: str, values: Values) -> Floats:
 
 
 def _seconds(stamps: np.ndarray) -> Floats:
-    return (stamps.astype("datetime64[us]", copy=False) - np.datetime64(_EPOCH)) / np.timedelta64(
-        1, "s"
-    )
+    elapsed = stamps.astype("datetime64[us]", copy=False) - np.datetime64(_EPOCH)
+    return elapsed / np.timedelta64(1, "s")
 
 
 def _in_the_first_layout(values: np.ndarray) -> Floats:

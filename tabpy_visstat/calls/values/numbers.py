@@ -31,7 +31,7 @@ def numbers(name: str, values: Values) -> Floats:
             result = np.fromiter(values, float, len(values))
         except (TypeError, ValueError, OverflowError):
             result = np.array([_number(name, value, at) for at, value in enumerate(values)])
-    # One quick pass clears a column with no nulls.
+    # A small sum of squares shows at once that no value is too large. With nulls it is NaN.
     if not result.dot(result) <= LARGEST_NUMBER:
         refuse_where(
             (result > LARGEST_NUMBER) | (result < -LARGEST_NUMBER),

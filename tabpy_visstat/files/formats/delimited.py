@@ -153,7 +153,8 @@ def _even_rows(piece: Piece, header: Header, names: Sequence[str]) -> Block | No
             "far fewer. Remove the empty lines or columns."
         )
     data = piece.data
-    if (quote := b'"' in data and '"') and _has_open_or_padded_quotes(data, header.delimiter):
+    quote = '"' if b'"' in data else False  # Arrow is quicker if it need not look for quotes.
+    if quote and _has_open_or_padded_quotes(data, header.delimiter):
         return None
     try:
         table = read_csv(
@@ -193,7 +194,7 @@ def _has_open_or_padded_quotes(data: bytes, delimiter: str) -> bool:
 
 
 def _row_starts(data: bytes, delimiter: str) -> Bools:
-    """Which lines start a row. All false if a quote is astray, as Arrow joins rows between two."""
+    """Which lines start a row. None do if a quote is in mid-cell, where Arrow may join rows."""
     quotes = np.flatnonzero(_is(data, '"'))
     beside = np.append(quotes[::2] - 1, quotes[1::2] + 1)
     starts = np.append(True, np.searchsorted(quotes, np.flatnonzero(_is(data, "\n"))) % 2 == 0)
