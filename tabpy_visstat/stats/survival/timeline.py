@@ -125,9 +125,5 @@ def _by_sorting(times: Floats, groups: Groups) -> tuple[Timeline, Ints]:
     new = gap > (tolerance if groups.size == 1 else stretches.expand(tolerance))
     new[stretches.first], ordered[stretches.first] = True, -np.inf
     starts = new.nonzero()[0]
-    new[0] = False
-    step = np.empty(order.size, np.intp)
-    step[order] = new.astype(np.intp).cumsum()
-    return Timeline(ordered[starts], Runs(starts.searchsorted(stretches.bounds))), step[
-        : times.size
-    ]
+    line = Timeline(ordered[starts], Runs(starts.searchsorted(stretches.bounds)))
+    return line, places(order, new)[: times.size]
