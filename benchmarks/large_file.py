@@ -18,7 +18,7 @@ import tabpy_visstat
 from benchmarks.timing import Ratio
 
 ROWS = 3_000_000
-RUNS = 3
+RUNS = 5
 REQUIRED, AIM = 1 / 1.5, 1 / 1.1
 WORK = {
     "zscore, every row": "zscore value=Spend",

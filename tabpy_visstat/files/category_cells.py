@@ -50,7 +50,7 @@ def as_flags(cells: Cells, null: float | None = np.nan) -> np.ndarray:
     for code, text in enumerate(cells.texts):
         if text.lower() not in FLAGS:
             cells.refuse(code, "is not true/false, yes/no, in/out or 1/0. Correct it.")
-    return np.array([*(FLAGS[text.lower()] for text in cells.texts), null])[cells.codes]
+    return np.array([*(FLAGS[text.lower()] for text in cells.texts), null]).take(cells.codes)
 
 
 def read_labels(cells: Cells, spellings: str | None) -> Sequence[Any]:

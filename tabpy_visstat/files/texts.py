@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from tabpy_visstat.files.threads import in_threads
 from tabpy_visstat.stats.core.arrays import Bools
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
@@ -91,14 +92,17 @@ def mostly_repeats(column: Column) -> bool:
 
 def dictionary_encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
     """The distinct values are in the order in which they first occur, and null is one of them."""
-    # Most flags are one letter, and bytes are far quicker to tell apart than texts.
-    with suppress(pa.ArrowInvalid):
-        if is_text(column) and len(column) and not column.null_count:
+    if is_text(column) and len(column) and not column.null_count:
+        # Most flags are one letter, and bytes are far quicker to tell apart than texts.
+        with suppress(pa.ArrowInvalid):
             letters = (
                 column.cast(pa.binary(1)).combine_chunks().view(pa.uint8()).dictionary_encode()
             )
             texts = letters.dictionary.view(pa.binary(1)).cast(pa.string())
             return pa.DictionaryArray.from_arrays(letters.indices, texts, safe=False)
+        if mostly_repeats(column):
+            parts = in_threads(pc.dictionary_encode, column.chunks)
+            return pa.chunked_array([*parts]).combine_chunks()
     return pc.dictionary_encode(column, null_encoding="encode").combine_chunks()
 
 

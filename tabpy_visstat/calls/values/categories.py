@@ -158,7 +158,7 @@ def _sorted_at_once(codes: Ints, distinct: np.ndarray) -> Categories | None:
         return None
     rank = np.full(len(labels) + 1, -1)
     rank[order] = np.arange(len(labels))
-    return Categories(rank[codes], distinct[order].tolist())
+    return Categories(rank.take(codes), distinct[order].tolist())
 
 
 @dataclass(frozen=True)
