@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 
 from tabpy_visstat import InputError, __version__
-from tabpy_visstat.cli import formula, remote, run, serve, workbook
+from tabpy_visstat.cli import check, deploy, formula, run, serve, workbook
 from tabpy_visstat.functions import NAMES
 from tabpy_visstat.streams import discard, reader_has_gone
 
-COMMANDS = (serve, formula, run, workbook, remote)
+COMMANDS = (serve, formula, run, workbook, check, deploy)
 INTERRUPTED = 130
 
 
