@@ -457,3 +457,10 @@ def test_a_large_group_that_fails_is_searched_once_beside_a_small_one(monkeypatc
     terms = table(data | {"x1": data["time"], "group": np.arange(5000) < 20}, "terms")
     assert sum(size > 4000 for size in rows) <= 2 + 20
     assert "x1 keeps growing" in terms["note"][0]
+
+
+def test_held_out_subjects_are_not_ranked_without_a_finite_coefficient():
+    data = {"time": [1, 2, 3, 4, 5, 6], "train": [True] * 4 + [False] * 2}
+    assert first("test_concordance", **data, x1=[4, 3, 2, 1, 9, 0]) is None
+    # The coefficient is positive, and of the held-out pair the higher fails first.
+    assert first("test_concordance", **data, x1=[4, 2, 3, 1, 9, 0]) == 1

@@ -162,7 +162,8 @@ class CoxModels(TermModel, Forecasts):
     def test_concordance(self) -> Floats:
         marks = np.flatnonzero(self._complete & ~self._to_train & self.design.known)
         changes = risk_changes(self._sets(marks), self.groups.take(marks), self._weight(marks))
-        return self._concordance(marks, changes)
+        # With no finite coefficient, new subjects' order depends on where the search stopped.
+        return np.where(self.model.has_finite_term, self._concordance(marks, changes), np.nan)
 
     def baseline_table(self) -> Rows:
         sets, steps = self.model.sets, self._kaplan_meier.drawn_steps
@@ -200,7 +201,7 @@ class CoxModels(TermModel, Forecasts):
         )
         if TRAIN in self.call:
             notes.groups(
-                model.fitted & np.isnan(self.test_concordance),
+                model.has_finite_term & np.isnan(self.test_concordance),
                 "No held-out event has a subject who outlives it, so there is no test_concordance.",
             )
 

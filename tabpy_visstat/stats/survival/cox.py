@@ -191,11 +191,11 @@ class CoxModel:
         return z.times(parameters) - z.groups.expand(np.vecdot(self.reference, parameters))
 
     @property
-    def _has_finite_term(self) -> Bools:
+    def has_finite_term(self) -> Bools:
         return np.logical_or.reduce(self.fit.kept & ~self.fit.infinite, axis=1) & self.fitted
 
     def has_risk(self, z: Matrix) -> Bools:
-        scoring = z.groups.expand(self._has_finite_term)
+        scoring = z.groups.expand(self.has_finite_term)
         return scoring & ~self.fit.undetermined(z, self.reference)
 
     def has_curve(self, z: Matrix) -> Bools:
@@ -214,7 +214,7 @@ class CoxModel:
         linear = np.vecdot(self.reference, parameters)[groups]
         if self._stratified:
             linear -= np.vecdot(self._stratum_means.T, parameters[:, self.z.positions][groups])
-        return np.where(self._has_finite_term[groups], np.exp(linear), np.nan)
+        return np.where(self.has_finite_term[groups], np.exp(linear), np.nan)
 
     @cached_property
     def has_errors(self) -> Bools:
