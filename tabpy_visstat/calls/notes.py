@@ -8,7 +8,7 @@ import numpy as np
 
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.errors import Advice, advised
-from tabpy_visstat.stats.core.arrays import Bools, Ints
+from tabpy_visstat.stats.core.arrays import Bools, Ints, any_of
 from tabpy_visstat.stats.core.groups import Groups
 
 COMPUTE_USING = (
@@ -41,16 +41,16 @@ class Notes:
         """The marks that were left out of the fit."""
 
     def marks(self, where: Bools, text: str, remedy: str | Advice = "") -> None:
-        if np.count_nonzero(where):
+        if any_of(where):
             self.of_marks.append(Note(advised(text, remedy, self._call.edge), where))
 
     def groups(self, where: Bools | Ints | int, text: str, remedy: str | Advice = "") -> None:
-        if not (isinstance(where, np.ndarray) and where.dtype == bool) or np.count_nonzero(where):
+        if not (isinstance(where, np.ndarray) and where.dtype == bool) or any_of(where):
             self.of_groups.append(Note(advised(text, remedy, self._call.edge), where))
 
     def left_out(self, where: Bools, reason: str) -> None:
         """Marks that the fit does not use; the first reason given for a mark stands."""
-        if np.count_nonzero(where):
+        if any_of(where):
             self.marks(where & ~self.unused, f"Left out of the fit: {reason}.")
             self.unused = self.unused | where
 

@@ -204,7 +204,9 @@ class Design:
     def present(self) -> Bools:
         """Groups by columns: whether the column is one of the group's terms."""
         present = np.ones((self._call.groups.size, self.width), bool)
-        for effect in self.effects if self._call.groups.size > 1 else ():
+        if self._call.groups.size == 1:
+            return present
+        for effect in self.effects:
             for _, levels in self._levels_of(effect):
                 present[:, effect.columns] &= levels >= 0
         return present
@@ -220,9 +222,8 @@ class Design:
                 continue
             for place, (at, levels) in enumerate(self._levels_of(effect)):
                 name = predictors[at].name
-                own = np.array([f"{name}={label}" for label in labels[at]] or [name], object)[
-                    levels
-                ]
+                of_levels = [f"{name}={label}" for label in labels[at]] or [name]
+                own = np.array(of_levels, object)[levels]
                 names[:, effect.columns] = names[:, effect.columns] + "*" + own if place else own
         return names
 

@@ -9,7 +9,7 @@ from tabpy_visstat.calls.columns import NON_NEGATIVE, WHOLE, Column, Role
 from tabpy_visstat.calls.errors import Advice, InputError, refuse_where
 from tabpy_visstat.calls.options import choice
 from tabpy_visstat.functions.core.trials import NUMBERS_OR_FLAGS, read_trials
-from tabpy_visstat.stats.core.arrays import Bools, all_of
+from tabpy_visstat.stats.core.arrays import Bools
 from tabpy_visstat.stats.regression.families import LINEAR, LOGISTIC, POISSON
 from tabpy_visstat.stats.regression.glm import Sample
 
@@ -65,9 +65,7 @@ def read_outcomes(call: Call, training: Bools) -> Outcomes:
             mean = positives / count
             squares = positives * (1 - mean)
     elif model == "poisson":
-        _refuse_unless_whole(
-            mean if all_of(training) else mean * training, "a whole number of events"
-        )
+        _refuse_unless_whole(mean * training, "a whole number of events")
     elif count is not None:
         if SD not in call:
             raise InputError(

@@ -54,10 +54,8 @@ def refuse_too_large(call: Call, sets: RiskSets, terms: int, ties: str) -> None:
 
 def _refuse_too_many_ties(sets: RiskSets, terms: int) -> None:
     most = min(MOST_EFRON_NODES, MOST_EFRON_WORK // max(terms, 1))
-    # There are never more nodes than subjects.
-    if (sets.rows.count is not None or sets.exit_step.size > most) and node_count(
-        sets.events[sets.events > 1]
-    ) > most:
+    # There are never more nodes than events, which are quicker to count.
+    if sets.events.sum() > most and node_count(sets.events[sets.events > 1]) > most:
         raise InputError(
             "there are too many different times with tied events for Efron's method.",
             remedy="Round the times, or use ties='breslow'.",

@@ -70,10 +70,7 @@ class KaplanMeier(StepCurves, Forecasts):
 
     @cached_property
     def median_follow_up(self) -> Floats:
-        sets, rows = self.sets, self.sets.rows
-        if not self.call.given.any(WEIGHT, SUBJECT):
-            staying = 1 - (sets.exits - sets.events) / np.maximum(sets.at_risk, 1)
-            return median_time(sets.line, sets.line.runs.accumulate(np.multiply, staying))
+        rows = self.sets.rows
         censored = (1 if rows.count is None else rows.count) - rows.events
         censored *= ~self.continued[self.used]
         curves = self._curves_of(replace(self.sets, rows=replace(rows, events=censored)))

@@ -101,10 +101,7 @@ class Training:
         if TIME_LOW in call:
             low = np.nan_to_num(call[TIME_LOW][mark], nan=-np.inf)
             low = np.where(low >= high * (1 - TOLERANCE), high, low)
-        elif (
-            subjects.count is not None
-            and (both := np.flatnonzero((events > 0) & (events < count))).size
-        ):
+        elif (both := ((events > 0) & (events < count)).nonzero()[0]).size:
             mark, low = np.append(mark, mark[both]), np.append(low, low[both])
             high = np.append(high, np.full(both.size, np.inf))
             count = np.append(np.where(events > 0, events, count), (count - events)[both])
@@ -150,9 +147,7 @@ class Fitted(NamedTuple):
     @classmethod
     def of(cls, call: Call, rows: Training, design: Design, clusters: Groups | None) -> "Fitted":
         mark, bounds, model = rows.mark, rows.bounds, call[MODEL]
-        bounds = Bounds(
-            np.maximum(bounds.low, bounds.entry), bounds.high, bounds.count, bounds.entry
-        )
+        bounds = replace(bounds, low=np.maximum(bounds.low, bounds.entry))
         # A subject who is censored at time 0 tells nothing.
         used = (bounds.last_known > 0) & ~rows.groups.broadcast(design.lacks_baseline)
         if not all_of(used):

@@ -79,9 +79,10 @@ class ExplainedModels(SurvivalModels):
             )
             return
         models = self.fitted.models
-        for verdict, text in WHY_NO_FIT.items() if any_of(models.verdict) else ():
+        if any_of(models.verdict):
             tried = (self.n > 0) & ~self.design.lacks_baseline
-            notes.groups((models.verdict == verdict) & tried, text)
+            for verdict, text in WHY_NO_FIT.items():
+                notes.groups((models.verdict == verdict) & tried, text)
         infinite = "this happens when a category has no events. Merge it with another."
         self.explain_terms(notes, models.fitted, infinite, self.time_ratios, self.hazard_ratios)
         if self.fitted.sample.needs_robust_errors:

@@ -21,7 +21,7 @@ from tabpy_visstat.stats.core.moments import Moments, moments, positive
 # The SD of normal values over their mean absolute deviation.
 HALF_NORMAL = np.sqrt(np.pi / 2)
 # A fitted spread below this share of the overall one is 0, but for rounding.
-VANISHED_SHARE = 1e-9
+LEAST_SPREAD_SHARE = 1e-9
 
 
 class Band(NamedTuple):
@@ -122,7 +122,7 @@ class VShaped:
         return self.line.df
 
     def _sd(self, mean: Floats, groups: Groups) -> Floats:
-        distance, least = self.spread.at(mean, groups), VANISHED_SHARE * positive(self.line.sd)
+        distance, least = self.spread.at(mean, groups), LEAST_SPREAD_SHARE * positive(self.line.sd)
         return np.where(distance > groups.expand(least), HALF_NORMAL * distance, np.nan)
 
     def band(self, mean: Floats, groups: Groups) -> Band:

@@ -42,7 +42,7 @@ class Block(NamedTuple):
 BlockSums = tuple[Block, Floats, Floats]
 
 
-def in_blocks(cells: Runs, strata: Runs, groups: Groups, tied: Ints, terms: int) -> list[Block]:
+def cell_blocks(cells: Runs, strata: Runs, groups: Groups, tied: Ints, terms: int) -> list[Block]:
     """From the last cells to the first. `strata` and `groups` are of the cells."""
     most = max(BLOCK_VALUES // (terms + 1), FEWEST_BLOCK_CELLS)
     if 0 < cells.size <= most:

@@ -16,7 +16,7 @@ from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.regression.fit import Derivatives
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.survival.cox_cells import Block, BlockSums, block_sums, in_blocks, tally
+from tabpy_visstat.stats.survival.cox_cells import Block, BlockSums, block_sums, cell_blocks, tally
 from tabpy_visstat.stats.survival.efron import efron_nodes
 from tabpy_visstat.stats.survival.risk_changes import Changes
 
@@ -125,7 +125,7 @@ class PartialLikelihood:
     def blocks(self) -> list[Block]:
         tied = self.blends.tied if self.blends else self.first[:0]
         groups = self.changes.groups.take(self.cells.first)
-        return in_blocks(self.cells, self.strata, groups, tied, self.z.width)
+        return cell_blocks(self.cells, self.strata, groups, tied, self.z.width)
 
 
 class Point:
