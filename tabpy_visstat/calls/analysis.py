@@ -1,12 +1,12 @@
 """The base of each function's glue."""
 
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.notes import Notes
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 from tabpy_visstat.calls.arguments import Argument, Given
@@ -11,6 +10,7 @@ from tabpy_visstat.calls.errors import Edge
 from tabpy_visstat.calls.predictors import Predictor
 from tabpy_visstat.calls.values.categories import Categories
 from tabpy_visstat.calls.values.raw import Values
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 
 Value = TypeVar("Value")
@@ -47,6 +47,8 @@ class Call:
 
     def names_of(self, column: Argument[object]) -> list[str]:
         """The table's columns for an argument: none, one, or several that are crossed."""
+        if column not in self:
+            return []
         return [
             name
             for argument, name in self.column_names.items()

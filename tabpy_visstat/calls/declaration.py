@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from tabpy_visstat.calls.analysis import Analysis
@@ -13,6 +12,7 @@ from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.outputs import NOTE, Field, N, Output, Per, Table
 from tabpy_visstat.calls.pictures import Chart, Picture
 from tabpy_visstat.calls.predictors import PREDICTORS, TERM
+from tabpy_visstat.stats.core.caching import cached_property
 
 ENDPOINT_PREFIX = "visstat_"
 
@@ -87,6 +87,10 @@ class Function(Generic[Own]):
     def outputs(self) -> dict[str, Output[Own]]:
         every: tuple[Output[Own], ...] = (*self.own_outputs, N, NOTE) if self.own_outputs else ()
         return {output.name: output for output in every}
+
+    @cached_property
+    def named_tables(self) -> dict[str, Table[Own]]:
+        return {table.name: table for table in self.tables}
 
     def keys(self, chart: Chart, given: Given) -> list[Column[Any]]:
         """The given arguments that tell a chart's parts apart."""

@@ -11,6 +11,8 @@ from tabpy_visstat.stats.core.groups import Groups
 
 FEWEST_TO_SHARE = 50_000
 SAMPLE = slice(None, None, 61)
+# Evenly spaced rows, this many for each group, include nearly every group.
+TRIES = 8
 # Multiplying by this stirs all the bits of a value into the highest ones.
 HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
@@ -47,7 +49,8 @@ def _hashed(values: Floats) -> Groups:
 
 
 def _one_of_each(values: Floats, groups: Groups) -> tuple[Floats, Bools]:
-    """A value from each group, and the rows whose own differs from it in any bit."""
-    chosen = np.zeros(groups.size)
-    chosen[groups.codes] = values
+    """A value from nearly every group, and the rows whose own differs from it in any bit."""
+    # An odd step is less likely to keep time with groups that take turns.
+    chosen, step = np.zeros(groups.size), values.size // (TRIES * groups.size) | 1
+    chosen[groups.codes[::step]] = values[::step]
     return chosen, groups.expand(chosen).view(np.uint64) != values.view(np.uint64)

@@ -42,7 +42,7 @@ def column_names(
     table: Mapping[str, Values],
 ) -> dict[str, str]:
     numbered = [int(name[1:]) for name in arguments if names.is_predictor(function, name)]
-    by_name = split_names(predictors or (), table)
+    by_name = split_names(predictors, table) if predictors else []
     refuse_too_many(len(numbered) + len(by_name))
     named = {}
     for argument, name in arguments.items():
@@ -82,9 +82,9 @@ def numbered_fields(
 
     numbered = dict(arguments)
     for column in function.columns:
-        if not column.crossable:
+        if not column.crossable or column.name not in arguments:
             continue
-        given = arguments.get(column.name)
+        given = arguments[column.name]
         if in_table and isinstance(given, str):
             given = [name.strip() for name in split_names([given], table)] if "," in given else None
         if not (isinstance(given, list | tuple) and given and all(map(is_field, given))):
@@ -133,7 +133,7 @@ def equal_columns(
 def length(columns: Mapping[str, Values]) -> int:
     if not columns:
         return 0
-    first, size = next((name, len(values)) for name, values in columns.items())
+    size = len(columns[first := next(iter(columns))])
     for name, values in columns.items():
         if len(values) != size:
             raise InputError(

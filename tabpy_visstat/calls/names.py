@@ -78,7 +78,7 @@ def choose_output(function: Function, asked: str | None, given: Given) -> Output
     if name not in function.outputs:
         if for_chart := chart_output(function, name, given):
             return for_chart
-        if any(table.name == name for table in function.tables):
+        if name in function.named_tables:
             raise InputError(
                 f"output {quoted(name)} is a table, which a calculated field cannot show. Use it "
                 "in a Table Extension or Prep script, with table=_arg1 and the columns' names."
@@ -91,7 +91,7 @@ def choose_output(function: Function, asked: str | None, given: Given) -> Output
 
 
 def choose_table(function: Function, asked: str | None) -> Table:
-    tables = {table.name: table for table in function.tables}
+    tables = function.named_tables
     name = word(asked) if asked else function.tables[0].name
     if name in tables:
         return tables[name]

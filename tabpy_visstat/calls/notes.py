@@ -76,9 +76,9 @@ class Notes:
         return _map_distinct(str.lstrip, text)
 
     def per_group(self) -> np.ndarray:
-        if not (self.of_marks or self.of_groups):
-            return np.array([""], object).repeat(self._groups.size)
         text = _joined(self.of_groups, self._groups.size)
+        if not (self.of_marks or self.of_groups):
+            return text
         if self.of_marks:
             text = self._left_out_counts() + text
         return _map_distinct(str.lstrip, text)
@@ -92,7 +92,7 @@ class Notes:
 
 
 def _joined(notes: Iterable[Note], size: int) -> np.ndarray:
-    texts = np.full(size, "", object)
+    texts = np.array([""], object).repeat(size)
     for text, where in notes:
         texts[where] += f" {text}"
     return texts

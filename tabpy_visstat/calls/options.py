@@ -63,7 +63,7 @@ class Option(Argument[Value_co]):
 
 def distinct_values(name: str, given: Any) -> list[Label]:
     """The values that are not null, in the order in which they first appear."""
-    values: Any = as_values(given)
+    values: Any = None if type(given) in PLAIN_TYPES else as_values(given)
     if values is None:
         values = [given]
     elif isinstance(values, list) and _is_repeated(values):

@@ -1,9 +1,9 @@
 """Predictors: numbers are continuous, and text and booleans are categories."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from tabpy_visstat.calls.values.categories import Categories, categories
 from tabpy_visstat.calls.values.numbers import numbers
 from tabpy_visstat.calls.values.raw import Coded, Values
 from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 
 PREDICTORS = options.texts("predictors", "With a table: the predictors' columns.", "column names")
 CATEGORICAL = options.texts(
@@ -47,14 +48,11 @@ class Predictor:
     argument: str
     name: str
     values: Floats | Categories
+    has_nulls: bool
 
     @cached_property
     def null(self) -> Bools:
         return self.values.null if isinstance(self.values, Categories) else np.isnan(self.values)
-
-    @cached_property
-    def has_nulls(self) -> bool:
-        return any_of(self.null)
 
 
 def read_predictors(
@@ -64,16 +62,21 @@ def read_predictors(
 ) -> list[Predictor]:
     """`given` maps each argument (x1, x2, ...) to its name and values."""
     refuse_too_many(len(given))
-    aliases = _aliases([(argument, name) for argument, (name, _) in given.items()])
-    as_categories = _positions(aliases, categorical) if categorical else ()
-    as_numbers = _positions(aliases, continuous) if continuous else ()
+    pairs = [(argument, name) for argument, (name, _) in given.items()]
+    as_categories = _positions(pairs, categorical) if categorical else ()
+    as_numbers = _positions(pairs, continuous) if continuous else ()
     predictors = []
     for at, (argument, (name, values)) in enumerate(given.items()):
         if at in as_categories and at in as_numbers:
             raise InputError(f"categorical and continuous both name {name}. Keep it in one.")
         read = categories if at in as_categories else numbers if at in as_numbers else _by_type
-        predictors.append(Predictor(argument, name, read(name, values)))
+        column = read(name, values)
+        predictors.append(Predictor(argument, name, column, _has_nulls(column)))
     return predictors
+
+
+def _has_nulls(column: Floats | Categories) -> bool:
+    return any_of(column.null) if isinstance(column, Categories) else math.isnan(column.dot(column))
 
 
 def refuse_too_many(count: int) -> None:
@@ -83,16 +86,13 @@ def refuse_too_many(count: int) -> None:
 
 def predictors_named(predictors: Sequence[Predictor], texts: Iterable[str]) -> set[int]:
     """The positions of the predictors that texts such as 'x1,x3' or 'Age' name."""
-    return _positions(_aliases([(p.argument, p.name) for p in predictors]), texts)
+    return _positions([(p.argument, p.name) for p in predictors], texts)
 
 
-def _aliases(pairs: Sequence[tuple[str, str]]) -> dict[str, int]:
+def _positions(pairs: Sequence[tuple[str, str]], texts: Iterable[str]) -> set[int]:
     # A column that is itself called x1 wins over the argument x1.
     by_argument = {argument: at for at, (argument, _) in enumerate(pairs)}
-    return by_argument | {name: at for at, (_, name) in enumerate(pairs)}
-
-
-def _positions(aliases: Mapping[str, int], texts: Iterable[str]) -> set[int]:
+    aliases = by_argument | {name: at for at, (_, name) in enumerate(pairs)}
     named = dict.fromkeys(split_names(texts, aliases))
     refuse_too_many(len(named))
     return {aliases[match_name("predictor", name, aliases)] for name in named}

@@ -6,11 +6,9 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from tabpy_visstat.calls.columns import Column
 from tabpy_visstat.calls.declaration import Function
+from tabpy_visstat.calls.frames import as_frame
 from tabpy_visstat.calls.limits import MOST_PREDICTORS
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.request import read_request
@@ -47,22 +45,6 @@ def python_function(function: Function) -> Callable[..., Any]:
     call.__doc__ = docstring(function)
     call.__signature__ = _signature(function)  # type: ignore[attr-defined]
     return call
-
-
-def as_frame(result: ResultTable, table: pd.DataFrame | None) -> pd.DataFrame:
-    """Input columns keep their types, and the `rows` table keeps the input's index."""
-    keys, index = {}, None
-    if table is not None and result.keys:
-        given = {str(name): column for name, column in table.items()}
-        keys = {name: _own_array(given[name])[result.source] for name in result.keys}
-        index = table.index if isinstance(result.source, slice) else None
-    # Copied one by one, as pandas would take twice as long to gather them into one block.
-    columns = {name: values.copy() for name, values in (keys | dict(result.results)).items()}
-    return pd.DataFrame(columns, index=index, copy=False)
-
-
-def _own_array(column: pd.Series) -> Any:
-    return column.values if isinstance(column.dtype, np.dtype) else column.array
 
 
 def _signature(function: Function) -> inspect.Signature:

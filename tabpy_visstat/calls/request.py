@@ -1,7 +1,6 @@
 """Read and check one call, whichever way it arrived."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -39,15 +38,17 @@ class Request(NamedTuple):
     wanted: Output | Table
 
 
-@contextmanager
-def speaking_as(function: Function, edge: Edge = Edge.VIEW) -> Iterator[None]:
+class speaking_as(np.errstate):
     """Name the function in any refusal. Thin data divides by zero on purpose, to give NaN."""
-    try:
-        with np.errstate(all="ignore"):
-            yield
-    except InputError as error:
-        error.endpoint, error.edge = function.endpoint, edge
-        raise
+
+    def __init__(self, function: Function, edge: Edge = Edge.VIEW) -> None:
+        super().__init__(all="ignore")
+        self._function, self._edge = function, edge
+
+    def __exit__(self, kind: Any, error: BaseException | None, trace: Any) -> None:
+        super().__exit__(kind, error, trace)
+        if isinstance(error, InputError):
+            error.endpoint, error.edge = self._function.endpoint, self._edge
 
 
 def read_request(

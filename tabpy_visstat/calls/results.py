@@ -69,12 +69,12 @@ def _per_group(analysis: Analysis, output: Output) -> np.ndarray:
 
 
 def _typed(values: np.ndarray, field: Field) -> np.ndarray:
-    if field.type is str:
-        return np.asarray(values, object)
     if field.type is float:
         values = np.asarray(values, float)
         infinite = np.isinf(values)
         return np.where(infinite, np.nan, values) if any_of(infinite) else values
+    if field.type is str:
+        return np.asarray(values, object)
     if all_of(finite := np.isfinite(values)):
         return values.astype(field.type, copy=False)
     null = ~finite

@@ -1,7 +1,5 @@
 """Several result tables of one call, from a single fit."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis
@@ -11,6 +9,7 @@ from tabpy_visstat.calls.outputs import GROUPS
 from tabpy_visstat.calls.request import Request, speaking_as
 from tabpy_visstat.calls.results import ResultTable, answer
 from tabpy_visstat.stats.core.arrays import Ints
+from tabpy_visstat.stats.core.caching import cached_property
 
 
 class Tables:

@@ -112,7 +112,7 @@ def test_arrays_give_the_answers_that_lists_give(monkeypatch, name):
     assert any(isinstance(answer, list) and any(answer) for answer in from_lists[0])
     monkeypatch.setattr(long_columns, "PIECE_BYTES", 50)
     monkeypatch.setattr(long_columns, "FEWEST_REPEATS", 20)
-    monkeypatch.setattr(groups, "MOST_COPIED", 20)
+    monkeypatch.setattr(groups, "FEW_ROWS", 20)
     assert [list(answers(example, columns)) for columns in calls] == from_lists
 
 

@@ -98,7 +98,7 @@ def test_concordance_counts_every_pair(n, heaviest, late):
     assert concordance(changes, score[changes.row]) == pytest.approx([expected])
 
 
-@pytest.mark.parametrize("n", [1, 17, 65, 1025, 16_385])
+@pytest.mark.parametrize("n", [1, 17, 65, 400, 401, 1025, 16_385])
 def test_later_and_lower_items_are_counted_or_weighed(n):
     random = np.random.default_rng(n)
     rank, mass, some = random.permutation(n), random.normal(size=n), random.integers(0, n, 50)

@@ -8,19 +8,20 @@ from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.regression.collinearity import independent_columns
 from tabpy_visstat.stats.regression.families import LOGISTIC, POISSON, fit_family
 from tabpy_visstat.stats.regression.fit import Derivatives
+from tabpy_visstat.stats.regression.least_squares import least_squares
 from tabpy_visstat.stats.regression.matrix import Matrix, Sparse
 from tabpy_visstat.stats.regression.newton import maximise
 from tabpy_visstat.stats.regression.robust import score_products
-from tabpy_visstat.stats.regression.standardiser import Standardiser
+from tabpy_visstat.stats.regression.standardiser import standardised
 
 
 def fitted(family, columns, outcome, groups=None, size=None):
     outcome = np.asarray(outcome, float)
     x = Matrix(np.array([np.ones(outcome.size), *columns]), groups or Groups.single(outcome.size))
     size = np.ones(outcome.size) if size is None else size
-    scale = Standardiser.of(x, size)
-    fit = fit_family(family, scale(x), outcome, size)
-    return fit, scale.coefficients(fit), scale(x)
+    scale, z = standardised(x, size)
+    fit = fit_family(family, z, outcome, size)
+    return fit, scale.coefficients(fit), z
 
 
 @pytest.mark.parametrize("sparse", [False, True])
@@ -49,6 +50,27 @@ def test_products_equal_those_of_each_groups_own_dense_matrix(sizes, sparse):
         scores = np.vstack([own * weight[rows], extra[:, rows]])
         totals = np.array([clusters.take(rows).sum(score) for score in scores])
         close(meat[group], totals @ totals.T, atol=1e-7)
+
+
+@pytest.mark.parametrize("noise", [1, 1e-2, 0])
+@pytest.mark.parametrize("apart", [1, 0.05, 1e-4])
+def test_least_squares_keeps_the_digits_that_numpy_does(apart, noise):
+    random = np.random.default_rng(2)
+    a, b, error = random.normal(size=(3, 600))
+    columns, groups = np.array([np.ones(600), a, a + apart * b]), Groups(np.arange(600) % 2, 2)
+    outcome = np.array([1, 2, -3]) @ columns + noise * error
+    fit = least_squares(Matrix(columns, groups), outcome, None, groups.sum(outcome**2))
+    for found, rows in zip(fit.parameters, groups.members(), strict=True):
+        expected = np.linalg.lstsq(columns[:, rows].T, outcome[rows])[0]
+        assert found == pytest.approx(expected, rel=1e-10)
+
+
+@pytest.mark.parametrize("offset", [0, 999, 1001, 1e12])
+def test_columns_are_standardised_however_far_from_zero(offset):
+    values = np.array([np.ones(4), offset + np.array([-1, 1, -1, 1]), np.full(4, offset + 0.1)])
+    scale, z = standardised(Matrix(values, Groups.single(4)))
+    assert z.dense == pytest.approx(np.array([[1] * 4, [-1, 1, -1, 1], [0] * 4]), abs=1e-9)
+    assert scale.centre[0, 1] == offset
 
 
 def test_the_later_of_dependent_columns_is_dropped():

@@ -65,6 +65,16 @@ class Categories:
         return matches[0] if matches else None
 
 
+@dataclass(frozen=True)
+class _Grouped(Categories):
+    """With groups that are known already."""
+
+    every: Groups
+
+    def groups(self) -> Groups:
+        return self.every
+
+
 def label_text(label: Label) -> str:
     return str(label).lower() if isinstance(label, bool) else str(label)
 
@@ -134,10 +144,10 @@ def _by_counting(values: Values) -> Categories | None:
     if int(values.max()) - least > values.size:
         return None
     offsets = np.subtract(values, least, dtype=np.intp)
-    occurs = np.bincount(offsets) > 0
-    present = occurs.nonzero()[0]
-    codes = offsets if present.size == occurs.size else (occurs.cumsum() - 1)[offsets]
-    return Categories(codes, [*(present + least).tolist()])
+    rows = np.bincount(offsets)
+    present = rows.nonzero()[0]
+    codes = offsets if present.size == rows.size else ((rows > 0).cumsum() - 1)[offsets]
+    return _Grouped(codes, [*(present + least).tolist()], Groups.with_rows(codes, rows[present]))
 
 
 def _alphabetical(texts: list[str]) -> list[int]:
@@ -161,14 +171,8 @@ def _sorted_at_once(codes: Ints, distinct: np.ndarray) -> Categories | None:
     return Categories(rank.take(codes), distinct[order].tolist())
 
 
-@dataclass(frozen=True)
-class Crossed(Categories):
+class Crossed(_Grouped):
     """Several fields as one. It is null where any of them is, and those marks stay apart too."""
-
-    every: Groups
-
-    def groups(self) -> Groups:
-        return self.every
 
     def matching(self, word: Label) -> list[int]:
         return super().matching(", ".join(part.strip() for part in label_text(word).split(",")))

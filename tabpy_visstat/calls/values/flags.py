@@ -22,9 +22,7 @@ def flags(name: str, values: Values, remedy: str | Advice = PASS_A_FLAG) -> Floa
         words = categories(name, values)
         result = words.lookup([WORDS.get(word.strip().lower(), -1) for word in words.names])
     refuse_where(
-        (result != 0)
-        & (result != 1)
-        & ~np.isnan(result),  # Only 0 and 1 are their own squares; NaN passes.
+        (result != 0) & (result != 1) & ~np.isnan(result),
         f"{name} must be true/false or 0/1, but {{mark}} holds another value.",
         remedy,
         name,

@@ -1,5 +1,6 @@
 """Numbers and counts."""
 
+import struct
 from contextlib import suppress
 from typing import Any
 
@@ -11,6 +12,9 @@ from tabpy_visstat.calls.values.raw import Values, is_null
 from tabpy_visstat.stats.core.arrays import Floats
 from tabpy_visstat.stats.core.groups import is_one_value, repeated
 
+# struct copies a list first, which is quick only while it fits the processor's cache.
+MOST_PACKED = 65_536
+
 
 def numbers(name: str, values: Values) -> Floats:
     """Null and blank text become NaN. Text such as "12.5" is read as its number."""
@@ -18,19 +22,16 @@ def numbers(name: str, values: Values) -> Floats:
         # Flags and small counts convert three times faster as bytes; anything else fails at once.
         with suppress(TypeError, ValueError):
             return np.frombuffer(bytearray(values), np.uint8).astype(float)
-    if isinstance(values, np.ndarray) and is_one_value(values):
+    if not isinstance(values, np.ndarray):
+        result = _converted(name, values)
+    elif is_one_value(values):
         return repeated(numbers(name, values[:1]), values.size)
-    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":
+    elif (kind := values.dtype.kind) in "mM":
         raise InputError(f"{name} must be numbers, but it holds dates or time spans.")
-    if isinstance(values, np.ndarray) and values.dtype.kind in "iub":
+    elif kind in "iub":
         return values.astype(float)
-    if isinstance(values, np.ndarray) and values.dtype.kind == "f":
-        result = values.astype(float, copy=False)
     else:
-        try:
-            result = np.fromiter(values, float, len(values))
-        except (TypeError, ValueError, OverflowError):
-            result = np.array([_number(name, value, at) for at, value in enumerate(values)])
+        result = values.astype(float, copy=False) if kind == "f" else _converted(name, values)
     # A small sum of squares shows at once that no value is too large. With nulls it is NaN.
     if not result.dot(result) <= LARGEST_NUMBER:
         refuse_where(
@@ -38,6 +39,17 @@ def numbers(name: str, values: Values) -> Floats:
             f"{name} is infinite or beyond {LARGEST_NUMBER:g} at {{mark}}. Make that value null.",
         )
     return result
+
+
+def _converted(name: str, values: Values) -> Floats:
+    if isinstance(values, list) and len(values) <= MOST_PACKED:
+        # Nearly three times faster, unless there is a null or a text. The result is read-only.
+        with suppress(struct.error, OverflowError):
+            return np.frombuffer(struct.Struct(f"{len(values)}d").pack(*values))
+    try:
+        return np.fromiter(values, float, len(values))
+    except (TypeError, ValueError, OverflowError):
+        return np.array([_number(name, value, at) for at, value in enumerate(values)])
 
 
 def _number(name: str, value: Any, position: int) -> float:

@@ -36,10 +36,10 @@ _SINGLE = str | int | float | np.generic | None
 
 def as_values(given: object) -> Values | None:
     """A column in a form that the readers take, or None if `given` is a single value."""
-    if isinstance(given, _SEQUENCES):
-        return given
     if isinstance(given, np.ndarray):
         return given if given.ndim == 1 else as_values(given.tolist())
+    if isinstance(given, _SEQUENCES):
+        return given
     if isinstance(given, _SINGLE):
         return None
     import pandas as pd

@@ -1,7 +1,6 @@
 """The work of one `bland_altman` call. The statistics run on the scale's working values."""
 
 from collections.abc import Callable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +38,7 @@ from tabpy_visstat.stats.agreement.replicates import (
     replicated,
 )
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import means, moments, positive, without_noise
 

@@ -1,7 +1,5 @@
 """One naive Bayes call: its model, the outputs and the reasons for their nulls."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis
@@ -17,6 +15,7 @@ from tabpy_visstat.stats.bayes.accuracy import area_under_curve, share
 from tabpy_visstat.stats.bayes.model import Fitted, NaiveBayes, Posterior, Sample
 from tabpy_visstat.stats.bayes.validation import CrossValidation, Judged
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 

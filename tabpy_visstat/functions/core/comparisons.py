@@ -1,7 +1,6 @@
 """Conditions, each compared with the baseline condition of its group."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from tabpy_visstat.calls.notes import Notes
 from tabpy_visstat.calls.outputs import Output, Table, per_group
 from tabpy_visstat.stats.core.adjustment import ADJUSTMENTS, adjusted_p
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 
 NO_BASELINE = -1

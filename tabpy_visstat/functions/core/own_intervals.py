@@ -1,6 +1,5 @@
 """Intervals for marks that each stand for many rows, as the bars of a chart do."""
 
-from functools import cached_property
 from typing import Self
 
 from tabpy_visstat.calls.analysis import Analysis
@@ -9,6 +8,7 @@ from tabpy_visstat.calls.columns import GROUP
 from tabpy_visstat.calls.options import POOL
 from tabpy_visstat.calls.outputs import Table
 from tabpy_visstat.functions.core.measurements import COUNT, SUBJECT
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 
 

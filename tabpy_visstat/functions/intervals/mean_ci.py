@@ -1,7 +1,6 @@
 """Confidence intervals for a mean."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -28,6 +27,7 @@ from tabpy_visstat.functions.core.own_intervals import (
     each_on_its_own,
 )
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.estimates import Interval, mean_estimate
 from tabpy_visstat.stats.core.groups import selection
 from tabpy_visstat.stats.intervals.bootstrap import (

@@ -1,7 +1,6 @@
 """The difference between each condition's mean and that of a baseline condition."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +29,7 @@ from tabpy_visstat.functions.core.measurements import (
     read_subjects_measurements,
 )
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import t_p_value
 from tabpy_visstat.stats.core.estimates import Interval, mean_estimate, pooled_sd, welch_estimate
 from tabpy_visstat.stats.core.groups import selection

@@ -1,7 +1,6 @@
 """The arguments and the analysis of `rate_posterior`."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import scipy
@@ -16,6 +15,7 @@ from tabpy_visstat.calls.options import CONFIDENCE, FREQUENCY
 from tabpy_visstat.functions.core import comparisons
 from tabpy_visstat.functions.core.trials import SUCCESSES, read_trials
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.intervals.beta import Beta
 from tabpy_visstat.stats.intervals.beta_prior import MOST_WEIGHT, fit_prior

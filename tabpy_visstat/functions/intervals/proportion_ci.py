@@ -1,7 +1,5 @@
 """Confidence intervals for a proportion."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls import pictures
@@ -18,6 +16,7 @@ from tabpy_visstat.functions.core.own_intervals import (
     each_on_its_own,
 )
 from tabpy_visstat.functions.core.trials import TRIAL_COLUMNS, read_trials
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.estimates import Interval
 from tabpy_visstat.stats.intervals.proportions import (
     exact_interval,

@@ -1,7 +1,5 @@
 """The difference between each condition's rate and that of a baseline: the A/B test."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls import options, pictures
@@ -24,6 +22,7 @@ from tabpy_visstat.functions.core.comparisons import (
 )
 from tabpy_visstat.functions.core.trials import TRIAL_COLUMNS, read_trials
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.estimates import Interval
 from tabpy_visstat.stats.intervals.fisher import fisher_p, possible_successes
 from tabpy_visstat.stats.intervals.two_proportions import (

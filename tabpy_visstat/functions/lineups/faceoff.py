@@ -1,6 +1,5 @@
 """Which of two competing targets viewers pick: a logistic model with crossed random effects."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,6 +27,7 @@ from tabpy_visstat.functions.regression.model import (
     terms_table,
 )
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.mixed.laplace_search import LARGEST_SD
 from tabpy_visstat.stats.mixed.logistic import MixedLogistic, work
 from tabpy_visstat.stats.regression.wald import Coefficients

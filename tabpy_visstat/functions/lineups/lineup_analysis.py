@@ -1,7 +1,5 @@
 """The work of `lineup`: which panel is real, what the others hold, and its tables."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls.analysis import Analysis
@@ -24,6 +22,7 @@ from tabpy_visstat.functions.lineups.lineup_arguments import (
 )
 from tabpy_visstat.functions.lineups.lineup_rows import read_rows
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import moments
 from tabpy_visstat.stats.lineups import null_panels

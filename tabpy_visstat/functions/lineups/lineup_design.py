@@ -1,6 +1,5 @@
 """The plan of an experiment on two-target lineups."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from tabpy_visstat.calls.analysis import Analysis
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.options import SEED, whole
 from tabpy_visstat.calls.outputs import Field, Rows, Table
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.lineups import lineup_plan
 from tabpy_visstat.stats.lineups.repeatable import positions, stream
 from tabpy_visstat.stats.lineups.two_targets import POINTS_PER_CLUSTER

@@ -1,7 +1,5 @@
 """The p-value of viewers' picks from a lineup."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls import pictures
@@ -15,6 +13,7 @@ from tabpy_visstat.calls.options import choice, level, number, whole
 from tabpy_visstat.calls.outputs import GROUPS, ROWS, per_group
 from tabpy_visstat.functions.lineups.arguments import PANELS
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.lineups.visual_p import VisualTest, estimate_alpha, visual_test
 
 FEWEST_NULL_PICKS = 10

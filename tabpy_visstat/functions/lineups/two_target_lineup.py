@@ -1,7 +1,5 @@
 """A lineup in which a cluster target competes with a trend target."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.calls import pictures
@@ -13,6 +11,7 @@ from tabpy_visstat.calls.options import SEED, Option, number, whole
 from tabpy_visstat.calls.outputs import Field, Rows, Table
 from tabpy_visstat.functions.lineups.arguments import PANEL_NUMBER, PANELS
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.lineups.ellipses import robust_ellipses
 from tabpy_visstat.stats.lineups.panel_lines import Lines

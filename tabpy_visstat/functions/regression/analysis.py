@@ -1,6 +1,6 @@
 """The outputs and notes of `regression`."""
 
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
@@ -20,9 +20,10 @@ from tabpy_visstat.functions.regression.model import (
 )
 from tabpy_visstat.functions.regression.outcomes import FAMILIES, MODEL, WEIGHT, read_outcomes
 from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import indices, selection
 from tabpy_visstat.stats.core.moments import positive
-from tabpy_visstat.stats.regression.families import LINEAR, POISSON
+from tabpy_visstat.stats.regression.families import POISSON
 from tabpy_visstat.stats.regression.glm import Glm
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.stacks import weighted
@@ -69,12 +70,13 @@ class Regression(TermModel):
     def _columns(self) -> Matrix:
         if self.glm.z.groups.codes.size == self.call.size:
             return self.glm.z
-        return self.glm.scale(self.design.matrix(), overwrite=True)
+        return self.glm.scale(self.design.matrix())
 
     @cached_property
     def _linear(self) -> Floats:
         linear = self.glm.linear_predictor(self._columns)
-        linear[~self.design.known] = np.nan
+        if not all_of(self.design.known):
+            linear[~self.design.known] = np.nan
         return linear
 
     @cached_property
@@ -83,7 +85,7 @@ class Regression(TermModel):
         return se * self.groups.expand(self.coefficients.critical(self.call[CONFIDENCE]))
 
     def predicted(self, side: int) -> Floats:
-        mean = self.family.mean(self._linear + side * self._margin if side else self._linear)
+        mean = self.glm.mean(self._linear + side * self._margin if side else self._linear)
         return weighted(mean, self.sample.exposure)
 
     @cached_property
@@ -99,10 +101,10 @@ class Regression(TermModel):
 
     @cached_property
     def ratios(self) -> Ratios:
-        return Ratios.of(self.coefs * np.nan if self.family is LINEAR else self.coefs)
+        return Ratios.null(self.coefs) if self.glm.is_linear else Ratios.of(self.coefs)
 
     def refuse_linear(self) -> None:
-        if self.family is LINEAR:
+        if self.call[MODEL] == "linear":
             raise InputError("a linear model has no ratios.", remedy="Ask for coef instead.")
 
     def refuse_weights(self) -> None:

@@ -6,8 +6,8 @@ with fewer terms than the others has columns of 0 in their place.
 
 import itertools
 import math
-from collections.abc import Iterator
-from functools import cached_property, reduce
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +21,7 @@ from tabpy_visstat.calls.values.categories import Categories
 from tabpy_visstat.functions.regression.codings import Coding, Entry, contrasts, curved, straight
 from tabpy_visstat.functions.regression.naming import Names, Part, Term
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import selection
 from tabpy_visstat.stats.regression.matrix import Matrix, Sparse
 
@@ -57,7 +58,7 @@ class Effect(NamedTuple):
 
     name: str
     predictors: tuple[int, ...]
-    widths: tuple[int, ...]
+    widths: Sequence[int]
     width: int
     columns: slice
     filled: int
@@ -77,7 +78,7 @@ class Design:
         splines = predictors_named(call.predictors, bent) if bent else set()
         self.splines = splines
         self._names = Names(call.predictors, splines, call[SPLINE_DF])
-        baselines = self._names.baselines(baseline or ())
+        baselines = self._names.baselines(baseline) if baseline else {}
         self._codings: list[Coding] = []
         marks = selection(training)
         for at, predictor in enumerate(call.predictors):
@@ -93,10 +94,10 @@ class Design:
                 self._codings.append(
                     straight(np.nan_to_num(values) if predictor.has_nulls else values, groups)
                 )
-        products = self._names.interactions(interactions or ())
+        products = self._names.interactions(interactions) if interactions else []
         alone = [(at,) for at in range(len(call.predictors))]
         self.effects = list(self._effects([()] * intercept + alone + products))
-        self.width = sum(effect.width for effect in self.effects)
+        self.width = self.effects[-1].columns.stop if self.effects else 0
         self._refuse_too_large(int(np.count_nonzero(training)))
         if TERM in call:
             self.chosen_effect()
@@ -104,18 +105,20 @@ class Design:
     def _effects(self, products: list[tuple[int, ...]]) -> Iterator[Effect]:
         start = 0
         for product in products:
-            name = "*".join(self._call.predictors[at].name for at in product) or "intercept"
-            widths = tuple(self._codings[at].width for at in product)
-            width, filled = math.prod(widths), math.prod(self._codings[at].filled for at in product)
+            names, widths, filled = [], [], 1
+            for at in product:
+                names.append(self._call.predictors[at].name)
+                widths.append(self._codings[at].width)
+                filled *= self._codings[at].filled
+            name, width = "*".join(names) or "intercept", math.prod(widths)
             coded = width > MOST_DENSE_COLUMNS * filled and width * self._call.size > FEW_VALUES
             yield Effect(name, product, widths, width, slice(start, start + width), filled, coded)
             start += width
 
     def _refuse_too_large(self, trained: int) -> None:
-        call, largest = self._call, max(self.effects, key=lambda e: e.width, default=None)
-        if largest is None:
-            return
+        call = self._call
         if self.width > MOST_TERMS:
+            largest = max(self.effects, key=lambda effect: effect.width)
             raise InputError(
                 f"the predictors make {self.width:,} terms, past the limit of {MOST_TERMS}, and "
                 f"{largest.name} makes {largest.width:,} of them.",
@@ -128,8 +131,10 @@ class Design:
                 f"{most_groups:,} for models of {self.width} terms.",
                 remedy="Merge groups, or use fewer predictors or categories.",
             )
-        coded = sum(effect.filled for effect in self.effects if effect.coded)
-        dense = sum(effect.width for effect in self.effects if not effect.coded)
+        dense, coded = self.width, 0
+        for effect in self.effects:
+            if effect.coded:
+                dense, coded = dense - effect.width, coded + effect.filled
         products = trained * (dense * dense + CODED_COST * coded * (dense + coded))
         if call.size * (dense + 2 * coded) > MOST_VALUES or products > MOST_PRODUCTS:
             raise InputError(
@@ -162,15 +167,16 @@ class Design:
     def matrix(self, marks: Ints | slice = slice(None)) -> Matrix:
         """Marks may be in any order, and repeat. The row of one not `known` means nothing."""
         of_predictors = [coding.entries(marks) for coding in self._codings]
-        columns = (range(self.width)[e.columns] for e in self.effects if not e.coded)
-        positions = np.fromiter(itertools.chain(*columns), np.intp)
+        positions = np.arange(self.width)
+        if coded := [positions[effect.columns] for effect in self.effects if effect.coded]:
+            positions = np.delete(positions, np.concatenate(coded))
         groups = self._call.groups.take(marks)
         dense, sparse, row = np.zeros((positions.size, groups.codes.size)), [], 0
         for effect in self.effects:
             if not effect.predictors:
                 dense[row] = 1
             elif effect.width:
-                for entries in itertools.product(*(of_predictors[at] for at in effect.predictors)):
+                for entries in itertools.product(*[of_predictors[at] for at in effect.predictors]):
                     column, value = _product(entries, effect.widths)
                     if effect.coded:
                         sparse.append(Sparse(np.asarray(effect.columns.start + column), value))
@@ -275,7 +281,9 @@ class Design:
             raise InputError(f"{effect.name} has several {several}, so name one: term={example!r}.")
 
 
-def _product(entries: tuple[Entry, ...], widths: tuple[int, ...]) -> Entry:
+def _product(entries: tuple[Entry, ...], widths: Sequence[int]) -> Entry:
+    if len(entries) == 1:
+        return entries[0]
     (column, value), stride = entries[0], 1
     for entry, width in zip(entries[1:], widths, strict=False):
         stride *= width

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -25,6 +24,7 @@ from tabpy_visstat.functions.regression.design import (
     Design,
 )
 from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.regression.wald import Coefficients
 
@@ -60,6 +60,10 @@ class Ratios(NamedTuple):
         values, extreme = np.exp(logs), np.abs(logs) > LARGEST_LOG_RATIO
         values[extreme] = np.nan
         return cls(values, extreme)
+
+    @classmethod
+    def null(cls, like: Floats) -> "Ratios":
+        return cls(like * np.nan, np.zeros(like.shape, bool))
 
 
 class TermModel(Analysis):

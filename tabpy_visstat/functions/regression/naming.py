@@ -8,6 +8,7 @@ from tabpy_visstat.calls.errors import Advice, InputError, quoted
 from tabpy_visstat.calls.limits import MOST_TERMS
 from tabpy_visstat.calls.predictors import Predictor, predictors_named
 from tabpy_visstat.calls.values.categories import Categories
+from tabpy_visstat.stats.core.caching import cached_property
 
 ABSENT_LEVEL = -1
 MOST_IN_A_PRODUCT = 3
@@ -34,7 +35,10 @@ class Names:
 
     def __init__(self, predictors: Sequence[Predictor], splines: Collection[int], df: int) -> None:
         self._predictors, self._splines, self._df = predictors, splines, df
-        self._words = {options.word(name) for p in predictors for name in (p.name, p.argument)}
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return {options.word(name) for p in self._predictors for name in (p.name, p.argument)}
 
     def term(self, text: str, argument: str) -> Term:
         parts = [self._part(piece, argument) for piece in self._pieces(text, "*")]

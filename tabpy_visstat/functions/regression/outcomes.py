@@ -10,10 +10,10 @@ from tabpy_visstat.calls.errors import Advice, InputError, refuse_where
 from tabpy_visstat.calls.options import choice
 from tabpy_visstat.functions.core.trials import NUMBERS_OR_FLAGS, read_trials
 from tabpy_visstat.stats.core.arrays import Bools
-from tabpy_visstat.stats.regression.families import LINEAR, LOGISTIC, POISSON
+from tabpy_visstat.stats.regression.families import LOGISTIC, POISSON
 from tabpy_visstat.stats.regression.glm import Sample
 
-FAMILIES = {"linear": LINEAR, "logistic": LOGISTIC, "poisson": POISSON}
+FAMILIES = {"linear": None, "logistic": LOGISTIC, "poisson": POISSON}
 
 
 OUTCOME = Column(

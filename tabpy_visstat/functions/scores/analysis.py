@@ -1,6 +1,5 @@
 """The arguments and the analysis of `roc`."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from tabpy_visstat.calls.options import CONFIDENCE
 from tabpy_visstat.calls.outputs import Rows
 from tabpy_visstat.functions.bayes.inputs import read_labels
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import normal_critical
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import positive

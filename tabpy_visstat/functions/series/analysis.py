@@ -1,7 +1,5 @@
 """A control chart's points, limits and signals."""
 
-from functools import cached_property
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -26,6 +24,7 @@ from tabpy_visstat.functions.series.arguments import (
     refuse_idle_options,
 )
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import selection
 from tabpy_visstat.stats.core.moments import positive
 from tabpy_visstat.stats.series import limits

@@ -1,6 +1,6 @@
 """The outputs, tables and notes of cox."""
 
-from functools import cached_property
+from functools import partial
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from tabpy_visstat.functions.survival.forecasts import SHARE, Forecasts
 from tabpy_visstat.functions.survival.horizon import shared_horizon
 from tabpy_visstat.functions.survival.subjects import NO_EVENTS, NO_TRAINING_MARKS, read_subjects
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import normal_critical
 from tabpy_visstat.stats.core.groups import indices
 from tabpy_visstat.stats.regression.matrix import Matrix
@@ -78,8 +79,8 @@ class CoxModels(TermModel, Forecasts):
         marks, ties, sets = self._training, self.call[TIES], self._sets(self._training)
         refuse_too_large(self.call, sets, self.design.width, ties)
         clusters = None if self.clusters is None else self.clusters.take(marks)
-        x, wanted = self.design.matrix(marks), ~self.design.lacks_baseline
-        return CoxModel(sets, x, self._weight(marks), clusters, ties, wanted)
+        columns, wanted = partial(self.design.matrix, marks), ~self.design.lacks_baseline
+        return CoxModel(sets, columns, self._weight(marks), clusters, ties, wanted)
 
     @cached_property
     def coefficients(self) -> Coefficients:

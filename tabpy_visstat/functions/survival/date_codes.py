@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from tabpy_visstat.calls.errors import Advice, InputError
 from tabpy_visstat.calls.values.dates import DAY, YEAR
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 
 
 def _seconds(*days: str) -> Floats:

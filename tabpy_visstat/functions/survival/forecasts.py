@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from tabpy_visstat.functions.survival.arguments import START, SUBJECT, UNIT
 from tabpy_visstat.functions.survival.status import EVENT
 from tabpy_visstat.functions.survival.subjects import Subjects
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.survival.kaplan_meier import discounted
 from tabpy_visstat.stats.survival.timeline import TOLERANCE
 

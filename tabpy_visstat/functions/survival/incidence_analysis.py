@@ -1,7 +1,6 @@
 """The outputs, tables and notes of cumulative_incidence."""
 
 from collections.abc import Callable
-from functools import cached_property
 from operator import itemgetter
 
 import numpy as np
@@ -19,6 +18,7 @@ from tabpy_visstat.functions.survival.causes import CENSORED_VALUE, EVENT_VALUE,
 from tabpy_visstat.functions.survival.step_curves import StepCurves
 from tabpy_visstat.functions.survival.subjects import MAKE_SMALLER, ONE_GROUP
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.survival.group_counts import GroupCounts
 from tabpy_visstat.stats.survival.incidence import Incidence, gray_tests

@@ -1,7 +1,6 @@
 """The log-rank test and its weighted forms."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -24,6 +23,7 @@ from tabpy_visstat.functions.survival.arguments import (
 from tabpy_visstat.functions.survival.subjects import MAKE_SMALLER, ONE_GROUP, read_subjects
 from tabpy_visstat.stats.core.adjustment import adjusted_p
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import one_df_p
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.survival.group_counts import GroupCounts

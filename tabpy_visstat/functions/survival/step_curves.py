@@ -1,7 +1,6 @@
 """What km and cumulative_incidence share: each group's risk sets, and each mark's place on them."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from tabpy_visstat.functions.survival.arguments import AT
 from tabpy_visstat.functions.survival.horizon import in_null_group, shared_horizon
 from tabpy_visstat.functions.survival.subjects import Subjects
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import normal_critical
 from tabpy_visstat.stats.core.groups import selection
 from tabpy_visstat.stats.survival.kaplan_meier import Curves, Reading

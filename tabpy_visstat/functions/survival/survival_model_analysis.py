@@ -1,7 +1,6 @@
 """The outputs and tables of survival_model, from each group's fit."""
 
 from collections.abc import Callable
-from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +22,7 @@ from tabpy_visstat.functions.survival.survival_model_arguments import (
 )
 from tabpy_visstat.functions.survival.survival_model_fits import Fitted, Training, read_marks
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import normal_critical
 from tabpy_visstat.stats.regression.wald import Coefficients
 from tabpy_visstat.stats.survival.parametric.diagnostics import Gap, gap_from_kaplan_meier
@@ -126,12 +126,12 @@ class SurvivalModels(Forecasts, TermModel):
 
     @cached_property
     def time_ratios(self) -> Ratios:
-        return Ratios.of(self.coefs * np.nan) if self._lacks("time_ratio") else self.ratios
+        return Ratios.null(self.coefs) if self._lacks("time_ratio") else self.ratios
 
     @cached_property
     def hazard_ratios(self) -> Ratios:
         if self._lacks("hazard_ratio"):
-            return Ratios.of(self.coefs * np.nan)
+            return Ratios.null(self.coefs)
         models, spread = self.fitted.models, self.fitted.standardise.spread
         value, se = models.log_hazard_ratios(self.coefficients, spread)
         return Ratios.of(by_side(value, self.z * se))

@@ -1,7 +1,6 @@
 """From the marks of a survival_model call to one fitted model for each group."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +18,13 @@ from tabpy_visstat.functions.survival.survival_model_arguments import (
     TIME_LOW,
     WITH_KNOTS,
 )
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.regression.standardiser import Standardiser
+from tabpy_visstat.stats.regression.stacks import weighted
+from tabpy_visstat.stats.regression.standardiser import Standardiser, standardised
 from tabpy_visstat.stats.survival.event_bounds import Bounds
 from tabpy_visstat.stats.survival.parametric.classic import fit_classic
 from tabpy_visstat.stats.survival.parametric.flexible import FLEXIBLE, fit_flexible
@@ -101,9 +102,9 @@ class Training:
         if TIME_LOW in call:
             low = np.nan_to_num(call[TIME_LOW][mark], nan=-np.inf)
             low = np.where(low >= high * (1 - TOLERANCE), high, low)
-        elif (both := ((events > 0) & (events < count)).nonzero()[0]).size:
+        elif subjects.count is not None and any_of(both := (events > 0) & (events < count)):
             mark, low = np.append(mark, mark[both]), np.append(low, low[both])
-            high = np.append(high, np.full(both.size, np.inf))
+            high = np.append(high, np.full(mark.size - high.size, np.inf))
             count = np.append(np.where(events > 0, events, count), (count - events)[both])
         entry = np.zeros(mark.size) if subjects.entry is None else subjects.entry[mark].clip(0)
         if call[MODEL] != "turnbull" and not all_of(high):
@@ -127,7 +128,7 @@ class Training:
         return np.where(last_live >= self.follow_up * (1 - TOLERANCE), self.follow_up, np.inf)
 
     def turnbull_curves(self) -> Turnbulls:
-        closed = self.bounds.take((self.bounds.high < np.inf) & ~self.bounds.exact)
+        closed = self.bounds.take(self.bounds.ended & ~self.bounds.exact)
         if np.unique([closed.low, closed.high]).size > MOST_TURNBULL_BOUNDS:
             raise InputError(
                 f"turnbull takes up to {MOST_TURNBULL_BOUNDS:,} different bounds.",
@@ -147,18 +148,20 @@ class Fitted(NamedTuple):
     @classmethod
     def of(cls, call: Call, rows: Training, design: Design, clusters: Groups | None) -> "Fitted":
         mark, bounds, model = rows.mark, rows.bounds, call[MODEL]
-        bounds = replace(bounds, low=np.maximum(bounds.low, bounds.entry))
+        if any_of(bounds.low < bounds.entry):
+            bounds = replace(bounds, low=np.maximum(bounds.low, bounds.entry))
         # A subject who is censored at time 0 tells nothing.
-        used = (bounds.last_known > 0) & ~rows.groups.broadcast(design.lacks_baseline)
+        used = bounds.last_known > 0
+        if design.absent_baselines:
+            used &= ~rows.groups.expand(design.lacks_baseline)
         if not all_of(used):
             mark, bounds = mark[used], bounds.take(used)
         x, weight, unit = design.matrix(mark), None, np.ones(rows.groups.size)
         if WEIGHT in call:
             unit = means(call[WEIGHT][mark], x.groups, bounds.count)
             weight = call[WEIGHT][mark] / x.groups.expand(unit)
+        standardise, x = standardised(x, weighted(bounds.count, weight))
         sample = Sample(x, bounds, weight, clusters and clusters.take(mark))
-        standardise = Standardiser.of(x, sample.total)
-        sample = sample._replace(x=standardise(x, overwrite=True))
         if model not in FLEXIBLE:
             models = fit_classic(model, sample)
         elif x.width * x.groups.size > MOST_FLEXIBLE_TERMS:

@@ -1,7 +1,6 @@
 """Z-scores of the points of a series, each against those just before it."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -14,6 +13,7 @@ from tabpy_visstat.functions.core.measurements import read_measurements
 from tabpy_visstat.functions.core.points import ORDER, read_points
 from tabpy_visstat.functions.z_scores.standardising import METHOD, REFERENCE, no_spread
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import positive
 from tabpy_visstat.stats.series.windows import robust_window_moments, window_moments, window_shares

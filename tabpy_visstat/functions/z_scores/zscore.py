@@ -1,7 +1,6 @@
 """Z-scores against a reference set."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -29,6 +28,7 @@ from tabpy_visstat.functions.z_scores.standardising import (
 )
 from tabpy_visstat.functions.z_scores.trailing import WINDOW, TrailingScores
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import selection
 from tabpy_visstat.stats.core.ranks import mid_rank_shares
 

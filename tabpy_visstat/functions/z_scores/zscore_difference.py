@@ -1,7 +1,6 @@
 """The difference between two sets of marks in mean z-score."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -26,6 +25,7 @@ from tabpy_visstat.functions.z_scores.standardising import (
     unscored,
 )
 from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.moments import means
 
 ANALYSIS = Column(

@@ -5,7 +5,6 @@ well they are known. `Limits` turns any model into the lines of the plot.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +12,7 @@ import scipy
 
 from tabpy_visstat.stats.agreement.lines import Line
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import normal_critical, once_each, t_critical
 from tabpy_visstat.stats.core.estimates import Interval, mean_estimate
 from tabpy_visstat.stats.core.groups import Groups

@@ -10,8 +10,13 @@ Bools = NDArray[np.bool_]
 
 # On a short array, these take a quarter of the time of its methods `any` and `all`.
 def any_of(values: np.ndarray) -> bool:
-    return bool(np.count_nonzero(values))
+    return bool(values if values.size == 1 else np.count_nonzero(values))
 
 
 def all_of(values: np.ndarray) -> bool:
-    return np.count_nonzero(values) == values.size
+    return bool(values) if values.size == 1 else np.count_nonzero(values) == values.size
+
+
+def diagonals(matrices: Floats) -> Floats:
+    """Of a stack of matrices, as a read-only view."""
+    return matrices.diagonal(0, 1, 2)

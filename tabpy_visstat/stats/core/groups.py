@@ -1,25 +1,23 @@
 """Arithmetic on all groups at once."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of
+from tabpy_visstat.stats.core.caching import cached_property
 
-# Up to this length, copying a value is quicker than making a view that repeats it.
-MOST_COPIED = 2000
+# Up to this length, setting up a view that repeats a value, or np.add.at, outweighs its gain.
+FEW_ROWS = 2000
 EVERY_ROW = slice(None)
 
 
-@dataclass(frozen=True)
 class Groups:
     """Assigns each row a code from 0 to `size` - 1. A group may have no rows."""
 
-    codes: Ints
-    size: int
+    def __init__(self, codes: Ints, size: int) -> None:
+        self.codes, self.size = codes, size
 
     @classmethod
     def single(cls, rows: int) -> "Groups":
@@ -36,6 +34,13 @@ class Groups:
         if sizes.size == 1:
             return cls.single(sizes[0])
         return cls(np.arange(sizes.size).repeat(sizes), sizes.size)
+
+    @classmethod
+    def with_rows(cls, codes: Ints, rows: Ints) -> "Groups":
+        """For a caller that has counted each group's `rows`."""
+        groups = cls(codes, rows.size)
+        groups.rows = rows
+        return groups
 
     @classmethod
     def occurring(cls, codes: Ints) -> "Groups":
@@ -83,6 +88,8 @@ class Groups:
         return first
 
     def sum(self, values: NDArray[Any]) -> Floats:
+        if self.size != 1 and 0 < values.size <= FEW_ROWS:
+            return np.bincount(self.codes, values, self.size).astype(float, copy=False)
         if self.size != 1:
             total = np.zeros(self.size)
             np.add.at(total, self.codes, values.astype(float, copy=False))
@@ -154,7 +161,7 @@ def stable_order(keys: Ints) -> Ints:
 
 def repeated(one: NDArray[Any], times: int) -> NDArray[Any]:
     """An array of one value, at any length. It may be a read-only view."""
-    return one.repeat(times) if times <= MOST_COPIED else np.broadcast_to(one, times)
+    return one.repeat(times) if times <= FEW_ROWS else np.broadcast_to(one, times)
 
 
 def is_one_value(values: np.ndarray) -> bool:

@@ -1,12 +1,11 @@
 """Running sums and products within each of many consecutive stretches of an array."""
 
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 
 MOST_RUNS_IN_A_LOOP = 100
@@ -16,11 +15,11 @@ LONG_RUN = 60
 MANY_ROWS = 10
 
 
-@dataclass(frozen=True)
 class Runs:
     """Run `i` covers the positions from `bounds[i]` up to `bounds[i + 1]`. None is empty."""
 
-    bounds: Ints
+    def __init__(self, bounds: Ints) -> None:
+        self.bounds, self.first, self.size = bounds, bounds[:-1], bounds.size - 1
 
     @classmethod
     def of_equal(cls, keys: np.ndarray) -> "Runs":
@@ -29,14 +28,6 @@ class Runs:
         edge[0] = edge[-1] = True
         np.not_equal(keys[1:], keys[:-1], out=edge[1:-1])
         return cls(edge.nonzero()[0])
-
-    @cached_property
-    def size(self) -> int:
-        return self.bounds.size - 1
-
-    @cached_property
-    def first(self) -> Ints:
-        return self.bounds[:-1]
 
     @property
     def last(self) -> Ints:
@@ -53,7 +44,7 @@ class Runs:
     @cached_property
     def reversed(self) -> "Runs":
         """The same runs in the array read backwards."""
-        return self if self.size == 1 else Runs(self.bounds[-1] - self.bounds[::-1])
+        return Runs(self.bounds[-1] - self.bounds[::-1])
 
     def within(self, start: int, stop: int) -> "Runs":
         """What lies between two positions, counted from the first."""
@@ -66,7 +57,7 @@ class Runs:
         return per_run.repeat(self.lengths, axis=-1)
 
     def sum(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.first, axis=-1)
+        return np.add.reduceat(values, self.first, -1)
 
     def first_value(self, values: Floats, where: Bools) -> Floats:
         """Each run's value at the first position where `where` holds, or NaN."""
@@ -78,12 +69,12 @@ class Runs:
         """Along the last axis. Restarts in each run, so that no run's rounding or infinity reaches
         another."""
         if self.size == 1:
-            return operation.accumulate(values, axis=-1, out=out)
+            return operation.accumulate(values, -1, out=out)
         rows = max(values.size // max(values.shape[-1], 1), 1)
         if self.size <= max(MOST_RUNS_IN_A_LOOP, values.size // LONG_RUN // min(rows, MANY_ROWS)):
             result = np.empty_like(values) if out is None else out
             for start, stop in pairwise(self.bounds.tolist()):
-                operation.accumulate(values[..., start:stop], axis=-1, out=result[..., start:stop])
+                operation.accumulate(values[..., start:stop], -1, out=result[..., start:stop])
             return result
         source, position, shapes = self._padding
         padded, start = values.take(source, axis=-1), 0
@@ -98,7 +89,10 @@ class Runs:
     def sum_from_each(self, values: Floats, out: Floats | None = None) -> Floats:
         """The sum over each position and the later ones of its run."""
         out = np.empty(values.shape) if out is None else out
-        self.reversed.accumulate(np.add, values[..., ::-1], out[..., ::-1])
+        if self.size == 1:
+            np.add.accumulate(values[..., ::-1], -1, out=out[..., ::-1])
+        else:
+            self.reversed.accumulate(np.add, values[..., ::-1], out[..., ::-1])
         return out
 
     @cached_property

@@ -10,7 +10,7 @@ from tabpy_visstat.stats.mixed.laplace_logistic import Laplace
 from tabpy_visstat.stats.mixed.laplace_search import Maximum
 from tabpy_visstat.stats.regression.families import LOGISTIC, fit_family
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.regression.standardiser import Standardiser
+from tabpy_visstat.stats.regression.standardiser import standardised
 from tabpy_visstat.stats.regression.wald import Coefficients
 
 ZERO_SD = 1e-4
@@ -27,8 +27,7 @@ class MixedLogistic:
     def __init__(
         self, x: Matrix, outcome: Floats, factors: tuple[Groups, Groups], as_glmer: bool
     ) -> None:
-        self._scale = Standardiser.of(x)
-        z = self._scale(x)
+        self._scale, z = standardised(x)
         self._fit = start = fit_family(LOGISTIC, z, outcome)
         self.separated = start.undetermined(z)
         rows = selection(~self.separated)

@@ -9,7 +9,7 @@ from functools import lru_cache
 import numpy as np
 import scipy
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, diagonals
 
 # A column is collinear if earlier ones leave this share of its variance unexplained,
 UNEXPLAINED_SHARE = 1e-10
@@ -26,7 +26,7 @@ def independent_columns(products: Floats, size: Floats | None = None) -> Bools:
 
     `size` is what each group's diagonal would be for a sound column, in case there is none.
     """
-    diagonal = products.diagonal(axis1=1, axis2=2)
+    diagonal = diagonals(products)
     largest = np.maximum.reduce(diagonal, axis=1, keepdims=True, initial=0)
     if size is not None:
         largest = np.maximum(largest, size[:, np.newaxis])
@@ -35,7 +35,7 @@ def independent_columns(products: Floats, size: Floats | None = None) -> Bools:
 
 def unexplained(products: Floats, floor: Floats | None = None) -> Bools:
     """The same whatever the columns' units, unless what is left of each must pass a `floor`."""
-    least = UNEXPLAINED_SHARE * np.abs(products.diagonal(axis1=1, axis2=2))
+    least = UNEXPLAINED_SHARE * np.abs(diagonals(products))
     least = least if floor is None else np.maximum(least, floor)
     return cholesky(products * _lowering(least.shape[1]), least)[1]
 
@@ -75,7 +75,7 @@ def cholesky(products: Floats, least: Floats) -> tuple[Floats, Bools]:
     elif groups < MANY_GROUPS or size > SMALL_SIZE:
         with suppress(np.linalg.LinAlgError):
             factor = np.linalg.cholesky(products).astype(float, copy=False)
-            if (kept := factor.diagonal(axis1=1, axis2=2) ** 2 > least).all():
+            if (kept := diagonals(factor) ** 2 > least).all():
                 return factor.transpose(1, 2, 0), kept
     products = np.ascontiguousarray(products.transpose(1, 2, 0))
     factor, kept = np.zeros_like(products), np.zeros(least.shape, bool)
@@ -109,7 +109,7 @@ def pairs(kept: Bools) -> Bools:
 
 def inverse(matrix: Floats, kept: Bools | None = None) -> Floats:
     """That of the kept rows and columns, which must be independent, with 0 for the others."""
-    if kept is not None:
+    if kept is not None and not all_of(kept):
         return inverse(restricted(matrix, kept)) * pairs(kept)
     groups, size, _ = matrix.shape
     if groups >= MANY_GROUPS and size <= SMALL_SIZE:

@@ -1,4 +1,4 @@
-"""Linear, logistic and Poisson likelihoods, which are sums over the rows."""
+"""Logistic and Poisson likelihoods, which are sums over the rows."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,12 +10,11 @@ from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.fit import Derivatives, Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
-from tabpy_visstat.stats.regression.newton import LONGEST_FIRST_MOVE, Likelihood, maximise
+from tabpy_visstat.stats.regression.newton import Likelihood, maximise
 from tabpy_visstat.stats.regression.stacks import gram, summed, weighted
 
-# For rows of size 1: the log-likelihood less constants, its slope, and minus its second derivative,
-# which is None if it is always 1.
-RowTerms = tuple[Floats, Floats, Floats | None]
+# For rows of size 1: the log-likelihood less constants, its slope, and minus its second derivative.
+RowTerms = tuple[Floats, Floats, Floats]
 
 
 class Family(NamedTuple):
@@ -24,11 +23,6 @@ class Family(NamedTuple):
     link: Callable[[Floats], Floats]
     mean: Callable[[Floats], Floats]
     terms: Callable[[Floats, Floats], RowTerms]
-
-
-def _linear_terms(linear: Floats, outcome: Floats) -> RowTerms:
-    residual = outcome - linear
-    return -0.5 * residual * residual, residual, None
 
 
 def _logistic_terms(linear: Floats, share: Floats) -> RowTerms:
@@ -45,11 +39,6 @@ def _poisson_terms(linear: Floats, rate: Floats) -> RowTerms:
     return rate * linear - mean, rate - mean, mean
 
 
-def _same(values: Floats) -> Floats:
-    return values
-
-
-LINEAR = Family(_same, _same, _linear_terms)
 # The lambdas put off loading scipy.special until it is used.
 LOGISTIC = Family(
     lambda mean: scipy.special.logit(mean),
@@ -65,14 +54,34 @@ def fit_family(family: Family, x: Matrix, outcome: Floats, size: Floats | None =
 
     def narrow(groups: Ints) -> Likelihood:
         fewer, rows = x.of_groups(groups)
-        return row_sums(family.terms, fewer, outcome[rows], size if size is None else size[rows])
+        return _likelihood(family, fewer, outcome[rows], size if size is None else size[rows])
 
     start = np.zeros((x.groups.size, x.width))
     with np.errstate(all="ignore"):
         start[:, 0] = family.link(means(outcome, x.groups, size))
-    likelihood = row_sums(family.terms, x, outcome, size)
-    first_move = np.inf if family is LINEAR else LONGEST_FIRST_MOVE
-    return maximise(likelihood, x, start, narrow=narrow, first_move=first_move)
+    return maximise(_likelihood(family, x, outcome, size), x, start, narrow=narrow)
+
+
+def _likelihood(family: Family, x: Matrix, outcome: Floats, size: Floats | None) -> Likelihood:
+    plain = row_sums(family.terms, x, outcome, size)
+    if family is not POISSON:
+        return plain
+    events = x.groups.dot(outcome, size)
+
+    def at_best_intercept(parameters: Floats) -> Derivatives:
+        """Newton's steps overshoot an exponential. Scaling the fitted counts to add up to the
+        events takes no pass over the rows, and often saves a step or two."""
+        value, score, information = plain(parameters)
+        ratio = events / information[:, 0, 0]
+        shift = np.log(ratio)
+        parameters[:, 0] += shift
+        return Derivatives(
+            value + events * shift - score[:, 0],
+            score - (ratio - 1)[:, np.newaxis] * information[:, 0],
+            information * ratio[:, np.newaxis, np.newaxis],
+        )
+
+    return at_best_intercept
 
 
 def row_sums(
@@ -80,13 +89,11 @@ def row_sums(
 ) -> Likelihood:
     """A likelihood in which each row depends on the parameters only by its linear predictor."""
     stack = x.stack
-    # The information of a linear model does not depend on the parameters.
-    constant = [x.gram(size)] if terms is _linear_terms else []
 
     def all_at_once(parameters: Floats) -> Derivatives:
         value, slope, bend = terms(x.times(parameters), outcome)
-        information = constant[0] if bend is None else x.gram(weighted(bend, size))
-        return Derivatives(x.groups.dot(value, size), x.sums(weighted(slope, size)), information)
+        score, information = x.sums_and_gram(weighted(slope, size), weighted(bend, size))
+        return Derivatives(x.groups.dot(value, size), score, information)
 
     if x.sparse:
         return all_at_once
@@ -94,16 +101,15 @@ def row_sums(
 
     def of_piece(
         columns: Floats, parameters: Floats, outcome: Floats, size: Floats | None
-    ) -> list[Floats]:
+    ) -> tuple[Floats, Floats, Floats]:
         value, slope, bend = terms(parameters.mT @ columns, outcome)
-        sums = [summed(value, size)[:, 0], np.vecdot(columns, weighted(slope, size))]
-        return sums if bend is None else [*sums, gram(columns, weighted(bend, size))]
+        if size is not None:
+            slope, bend = slope * size, bend * size
+        return summed(value, size)[:, 0], np.vecdot(columns, slope), gram(columns, bend)
 
     def piece_by_piece(parameters: Floats) -> Derivatives:
         """This stays in the processor's cache, and takes less than half the time."""
         own = stack.of_sheets(parameters)[:, :, np.newaxis]
-        return Derivatives._make(
-            [*stack.totals(of_piece, x.sheets, own, outcomes, sizes), *constant]
-        )
+        return Derivatives(*stack.totals(of_piece, x.sheets, own, outcomes, sizes))
 
     return piece_by_piece

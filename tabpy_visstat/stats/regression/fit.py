@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, any_of, diagonals
 from tabpy_visstat.stats.regression.collinearity import apply
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.wald import Coefficients
@@ -48,7 +48,7 @@ class Fit(NamedTuple):
 
     @property
     def infinite(self) -> Bools:
-        return self.escape.diagonal(axis1=1, axis2=2) > 0
+        return diagonals(self.escape) > 0
 
     def undetermined(self, x: Matrix, origin: Floats | None = None) -> Bools:
         """The rows whose linear predictor is infinite, beside that of each group's `origin`."""

@@ -1,20 +1,21 @@
 """Linear, logistic and Poisson models for every group. They match R's lm, glm and vcovCL."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
-from tabpy_visstat.stats.core.moments import ROUNDING_NOISE, means, moments, positive
-from tabpy_visstat.stats.regression.families import LINEAR, POISSON, Family, fit_family
+from tabpy_visstat.stats.core.moments import ROUNDING_NOISE, means, positive, without_noise
+from tabpy_visstat.stats.regression.families import POISSON, Family, fit_family
 from tabpy_visstat.stats.regression.fit import Fit
+from tabpy_visstat.stats.regression.least_squares import least_squares
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.robust import cluster_counts, score_products
 from tabpy_visstat.stats.regression.stacks import weighted
-from tabpy_visstat.stats.regression.standardiser import Standardiser
+from tabpy_visstat.stats.regression.standardiser import standardised
 from tabpy_visstat.stats.regression.wald import Coefficients
 
 # Residuals with less than this share of the outcome's variance are rounding error.
@@ -47,37 +48,44 @@ class Sample:
 
 
 class Glm:
-    """`x` starts with the intercept, and is overwritten. `clusters` make the errors robust."""
+    """`x` starts with the intercept, and is overwritten. `clusters` make the errors robust.
+    Without a `family`, the model is linear."""
 
-    def __init__(self, family: Family, x: Matrix, sample: Sample, clusters: Groups | None) -> None:
+    def __init__(
+        self, family: Family | None, x: Matrix, sample: Sample, clusters: Groups | None
+    ) -> None:
         if sample.weight is not None:
             usual = means(sample.weight, x.groups, sample.count)
             sample = replace(sample, weight=sample.weight / x.groups.broadcast(usual))
         self._family, self._sample, self._clusters = family, sample, clusters
-        self._groups = x.groups
+        self._groups, self.is_linear = x.groups, family is None
         self.is_robust = clusters is not None or sample.weight is not None
         self.n = x.groups.counted(sample.count)
         self._size, self._rate = sample.mass, sample.mean
-        self.scale = Standardiser.of(x, self._size)
-        self.z = self.scale(x, overwrite=True)
+        self.scale, self.z = standardised(x, self._size)
         if (exposure := sample.exposure) is not None:
             self._size, self._rate = weighted(exposure, self._size), sample.mean / exposure
-        if family is LINEAR:
+        if family is None:
             self._plain = self._least_squares()
         else:
             self._plain = fit_family(family, self.z, self._rate, self._size)
         self.converged = self._plain.converged
 
     def _least_squares(self) -> Fit:
-        """The outcome is standardised too, as the solver expects."""
-        groups = self._groups
-        _, self._centre, sd = moments(self._rate, groups, self._size)
-        self._unit = np.fmax(sd, 0)
-        self._standard = self._rate - groups.broadcast(self._centre)
-        self._standard *= groups.broadcast(np.fmax(1 / positive(sd), 0))
-        fit = self._standard_fit = fit_family(LINEAR, self.z, self._standard, self._size)
-        parameters = fit.parameters * self._unit[:, np.newaxis]
-        parameters[:, 0] += self._centre
+        """Centring keeps the digits of an outcome that is far from 0."""
+        groups, size = self._groups, self._size
+        mass, self._centre = groups.counted(size), means(self._rate, groups, size)
+        centred = self._rate - groups.broadcast(self._centre)
+        squares = groups.dot(centred, weighted(centred, size))
+        fit = least_squares(self.z, centred, size, squares)
+        # The intercept's score is what rounding left of the mean.
+        shift = fit.at_start.score[:, 0] / mass
+        variance = np.maximum(squares / mass - shift * shift, 0)
+        varies = without_noise(np.sqrt(variance), self._centre) > 0
+        self._between = variance * mass * varies
+        self._centred, self._centred_parameters = centred, fit.parameters
+        parameters = fit.parameters * varies[:, np.newaxis]
+        parameters[:, 0] += self._centre + shift * ~varies
         return fit._replace(parameters=parameters)
 
     @cached_property
@@ -95,16 +103,16 @@ class Glm:
 
     @cached_property
     def _fitted(self) -> Floats:
-        mean = self._family.mean(self.z.times(self._plain.parameters))
-        return weighted(mean, self._sample.exposure)
+        return weighted(self.mean(self.z.times(self._plain.parameters)), self._sample.exposure)
+
+    def mean(self, linear: Floats) -> Floats:
+        return self._family.mean(linear) if self._family else linear
 
     @cached_property
     def _residual(self) -> Floats:
-        if self._family is not LINEAR:
+        if not self.is_linear:
             return self._sample.mean - self._fitted
-        # This keeps the digits of an outcome that is far from 0.
-        residual = self._standard - self.z.times(self._standard_fit.parameters)
-        return np.multiply(residual, self._groups.broadcast(self._unit), out=residual)
+        return self._centred - self.z.times(self._centred_parameters)
 
     @cached_property
     def _squares(self) -> Floats:
@@ -112,7 +120,7 @@ class Glm:
 
     @cached_property
     def _total_squares(self) -> Floats:
-        sample, between = self._sample, self._unit**2 * (self.n - 1)
+        sample, between = self._sample, self._between
         if sample.squares is None:
             return between
         return between + self._groups.dot(sample.squares, sample.weight)
@@ -122,7 +130,7 @@ class Glm:
         """A linear model's sum of squared residuals."""
         squares = self._groups.dot(self._squares, self._sample.weight)
         noise = EXACT_FIT * self._total_squares + self.n * (ROUNDING_NOISE * self._centre) ** 2
-        squares *= squares > noise
+        squares *= (squares > noise) & (self._total_squares > 0)
         squares[~self.converged] = np.nan
         return squares
 
@@ -133,7 +141,7 @@ class Glm:
 
     @cached_property
     def fit(self) -> Fit:
-        fit, is_linear = self._plain, self._family is LINEAR
+        fit, is_linear = self._plain, self.is_linear
         if not (is_linear or self.is_robust):
             return fit
         factor = np.ones(self.n.size)
@@ -151,9 +159,7 @@ class Glm:
 
     @cached_property
     def coefficients(self) -> Coefficients:
-        return self.scale.coefficients(
-            self.fit, self.residual_df if self._family is LINEAR else None
-        )
+        return self.scale.coefficients(self.fit, self.residual_df if self.is_linear else None)
 
     def linear_predictor(self, z: Matrix) -> Floats:
         """Of standardised rows; NaN where it is infinite, or the group has no fit."""
@@ -169,7 +175,7 @@ class Glm:
     @cached_property
     def r_squared(self) -> Floats:
         """The share of the deviance that the predictors explain."""
-        if self._family is LINEAR:
+        if self.is_linear:
             return np.maximum(1 - self._unexplained / positive(self._total_squares), 0)
         null = self._plain.at_start.log_likelihood
         best = np.zeros(self.n.size)
@@ -185,7 +191,7 @@ class Glm:
         sample, n = self._sample, self.n
         if sample.weight is not None:
             return np.full(n.size, np.nan)
-        if self._family is LINEAR:
+        if self.is_linear:
             return -n / 2 * (np.log(2 * np.pi * positive(self._unexplained) / n) + 1)
         if self._family is not POISSON:
             return self._plain.log_likelihood
@@ -196,12 +202,12 @@ class Glm:
 
     @property
     def aic(self) -> Floats:
-        return 2 * (self.terms + (self._family is LINEAR) - self.log_likelihood)
+        return 2 * (self.terms + (self.is_linear) - self.log_likelihood)
 
     @cached_property
     def model_p(self) -> Floats:
         """Against the intercept alone: the F or likelihood-ratio test, or Wald's if robust."""
-        if self._family is LINEAR or self.is_robust:
+        if self.is_linear or self.is_robust:
             return self.coefficients.joint_p(np.arange(self.z.width) > 0)
         return scipy.special.chdtrc(positive(self.terms - 1), 2 * self._gain)
 

@@ -1,7 +1,6 @@
 """The columns of a regression, with the products that a likelihood needs, in every group."""
 
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
@@ -9,8 +8,9 @@ import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.batches import slices
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import EVERY_ROW, Groups
-from tabpy_visstat.stats.regression.stacks import Stack, weighted
+from tabpy_visstat.stats.regression.stacks import Stack, gram, weighted
 
 MAPPED_VALUES = 2_000_000
 
@@ -156,6 +156,18 @@ class Matrix:
                 sums = np.bincount(pairs, values * other.value, half.size).reshape(half.shape)
                 half += sums / 2 if other is part else sums
         return half + half.mT
+
+    def sums_and_gram(self, values: Floats, weight: Floats | None) -> Sequence[Floats]:
+        """`sums(values)` and `gram(weight)`, reading the rows from memory only once."""
+        if self.sparse:
+            return self.sums(values), self.gram(weight)
+        stack = self.stack
+        return stack.totals(
+            lambda columns, values, weight: (np.vecdot(columns, values), gram(columns, weight)),
+            self.sheets,
+            stack.weights(values),
+            stack.weights(weight),
+        )
 
     def mapped(self, matrix: Floats) -> Iterator[tuple[slice, Floats]]:
         """Its group's matrix times each row, as columns by some rows at a time. Only for dense."""

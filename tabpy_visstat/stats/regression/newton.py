@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of, diagonals
 from tabpy_visstat.stats.regression import separation
 from tabpy_visstat.stats.regression.collinearity import (
     apply,
@@ -23,6 +23,7 @@ from tabpy_visstat.stats.regression.fit import Derivatives, Fit
 from tabpy_visstat.stats.regression.matrix import Matrix
 from tabpy_visstat.stats.regression.stacks import weighted
 
+# It may move the parameters to a better point, if it then gives the derivatives there.
 Likelihood = Callable[[Floats], Derivatives]
 
 MOST_EVALUATIONS = 100
@@ -72,6 +73,7 @@ class _Criteria(NamedTuple):
     noise: Floats
 
 
+@np.errstate(all="ignore")
 def maximise(
     likelihood: Likelihood,
     x: Matrix,
@@ -80,7 +82,6 @@ def maximise(
     size: Floats | None = None,
     narrow: Callable[[Ints], Likelihood] | None = None,
     inexact: Inexact | None = None,
-    first_move: float = LONGEST_FIRST_MOVE,
     evaluations: int = MOST_EVALUATIONS,
     row_visits: float | None = None,
     hopeless: Bools | None = None,
@@ -92,31 +93,31 @@ def maximise(
     `independent_columns`. `narrow` gives the likelihood of only some groups, which saves time
     when a few take many more steps than the rest. The search gives up after `evaluations`, or
     once the rows of all its evaluations would come to more than `row_visits`. It does not start in
-    groups that are known to be `hopeless`. `first_move` may be infinite if no step can overflow.
+    groups that are known to be `hopeless`.
     """
-    with np.errstate(all="ignore"):
-        at_start = likelihood(start)
-        reference = at_start.information if reference is None else reference
-        usable = _is_finite(at_start) & (x.groups.rows > 0)
-        kept = independent_columns(reference, size) & usable[:, np.newaxis]
-        magnitude = np.abs(at_start.log_likelihood) + 1
-        rounding = ROUNDING * magnitude
-        tolerance = np.minimum(rounding + SETTLED[0], SETTLED[1]) + rounding * rounding
-        noise = LIKELIHOOD_NOISE * magnitude
-        if inexact:
-            tolerance, noise = tolerance + inexact.settled, noise + inexact.noise
-        criteria = _Criteria(kept, restricted(reference, kept), tolerance, noise)
-        never, reach = np.array([[np.inf], [first_move]]).repeat(len(start), axis=1)
-        point = _point(start, at_start, kept, criteria.reference, never, reach)
-        if hopeless is not None:
-            point.gain[hopeless] = np.nan
-        if row_visits is None:
-            row_visits = MOST_VALUES_VISITED / max(len(x.dense) + 2 * len(x.sparse), 1)
-        point = _climb(likelihood, x, point, criteria, narrow, evaluations, row_visits)
-        converged = usable & (point.gain <= tolerance)
-        covariance, separated, escape = separation.limit(
-            point.information, criteria.reference, point.step, point.gain > CRAWL * point.last_gain
-        )
+    at_start = likelihood(start)
+    reference = at_start.information if reference is None else reference
+    usable = _is_finite(at_start) & (x.groups.rows > 0)
+    kept = independent_columns(reference, size) & usable[:, np.newaxis]
+    magnitude = np.abs(at_start.log_likelihood) + 1
+    rounding = ROUNDING * magnitude
+    tolerance = np.minimum(rounding + SETTLED[0], SETTLED[1]) + rounding * rounding
+    noise = LIKELIHOOD_NOISE * magnitude
+    if inexact:
+        tolerance, noise = tolerance + inexact.settled, noise + inexact.noise
+    criteria = _Criteria(kept, restricted(reference, kept), tolerance, noise)
+    zero = np.zeros(len(start))
+    never, reach = zero + np.inf, zero + LONGEST_FIRST_MOVE
+    point = _point(start, at_start, kept, criteria.reference, never, reach)
+    if hopeless is not None:
+        point.gain[hopeless] = np.nan
+    if row_visits is None:
+        row_visits = MOST_VALUES_VISITED / max(len(x.dense) + 2 * len(x.sparse), 1)
+    point = _climb(likelihood, x, point, criteria, narrow, evaluations, row_visits)
+    converged = usable & (point.gain <= tolerance)
+    covariance, separated, escape = separation.limit(
+        point.information, criteria.reference, point.step, point.gain > CRAWL * point.last_gain
+    )
     last_step, log_likelihood = point.step, point.log_likelihood
     if not all_of(kept):
         covariance, escape = covariance * pairs(kept), escape * pairs(kept)
@@ -141,6 +142,7 @@ def _climb(
     """Each group's step is halved until its likelihood does not fall."""
     kept, reference, tolerance, noise = criteria
     share: Floats | None = None
+    extent = np.concatenate([x.extent, [1] * (kept.shape[1] - x.width)])
     for left in range(evaluations, 0, -1):
         going = point.gain > tolerance
         if share is not None:
@@ -156,8 +158,8 @@ def _climb(
         if (row_visits := row_visits - x.groups.codes.size) < 0:
             break
         step, reach = point.step, point.reach
-        if reach[0] < np.inf and any_of(point.gain > LONG_STEP):
-            step, move = _within_reach(x, step, reach)
+        if any_of(point.gain > LONG_STEP):
+            step, move = _within_reach(x, extent, step, reach)
             reach = reach + weighted(move, share)
         if share is not None or unfinished < going.size:
             step = step * weighted(going.astype(float), share)[:, np.newaxis]
@@ -222,7 +224,7 @@ def _step(score: Floats, information: Floats, reference: Floats) -> Floats:
     """Where the likelihood curves upward, the step takes it to curve down, and so still climbs."""
     if (step := solved_alone(information, score[0])) is not None:
         return step
-    least = separation.LOST_SHARE * information.diagonal(axis1=1, axis2=2)
+    least = separation.LOST_SHARE * diagonals(information)
     factor, positive = cholesky(information, np.abs(least))
     step, concave = solve_factored(factor, score), positive.all(axis=1)
     if not concave.all():
@@ -232,17 +234,16 @@ def _step(score: Floats, information: Floats, reference: Floats) -> Floats:
     return step
 
 
-def _within_reach(x: Matrix, step: Floats, reach: Floats) -> tuple[Floats, Floats]:
+def _within_reach(x: Matrix, extent: Floats, step: Floats, reach: Floats) -> tuple[Floats, Floats]:
     """The step, shortened if it must be, and a bound on how far it changes any row's linear
-    predictor, or any other parameter."""
-    size = np.abs(step)
-    further = np.maximum.reduce(size[:, x.width :], axis=1, initial=0)
-    move = np.maximum(size[:, : x.width].dot(x.extent), further)
+    predictor, or any other parameter. `extent` is that of `x`, with 1 for each of those."""
+    move = np.abs(step).dot(extent)
     if not any_of(move > reach):
         return step, move
+    further = np.abs(step[:, x.width :]).max(axis=1, initial=0)
     move = np.maximum(x.groups.max(np.abs(x.times(step))), further)
     return step * np.fmin(1, reach / move)[:, np.newaxis], np.fmin(move, reach)
 
 
 def _is_finite(at: Derivatives) -> Bools:
-    return np.isfinite(at.log_likelihood + np.add.reduce(at.information, axis=(1, 2)))
+    return np.isfinite(at.log_likelihood + np.add.reduce(at.information, (1, 2)))

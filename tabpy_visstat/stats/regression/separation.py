@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, diagonals
 from tabpy_visstat.stats.regression.collinearity import apply, cholesky, inverse
 from tabpy_visstat.stats.regression.fit import UNDETERMINED_SHARE
 
@@ -49,7 +49,7 @@ def limit(information: Floats, reference: Floats, step: Floats, crawling: Bools)
     doubted, covariance = ~sound.all(axis=1), np.empty(reference.shape)
     covariance[~doubted] = inverse(information[~doubted])
     directions, share = shares(information[doubted], reference[doubted])
-    largest = reference[doubted].diagonal(axis1=1, axis2=2).max(axis=1, keepdims=True)
+    largest = diagonals(reference[doubted]).max(axis=1, keepdims=True)
     rounding = np.finfo(float).eps * largest * (directions * directions).sum(axis=1)
     along = np.einsum("gij,gi->gj", directions, apply(reference[doubted], step[doubted]))
     running = crawling[doubted, np.newaxis] & (share < FADED_SHARE) & (abs(along) > STILL_MOVING)

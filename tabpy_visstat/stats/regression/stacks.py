@@ -1,12 +1,13 @@
 """Matrix products within each group, for all groups at once. Values are columns by rows."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import reduce
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 from tabpy_visstat.stats.core.batches import slices
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 
 # This many values stay in the processor's cache from one pass over them to the next.

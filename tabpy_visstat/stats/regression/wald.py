@@ -1,12 +1,12 @@
 """Coefficients with their covariance, and Wald's limits and tests, as groups by columns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, all_of, diagonals
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import normal_critical, t_critical, t_p_value
 from tabpy_visstat.stats.core.groups import indices
 from tabpy_visstat.stats.core.moments import positive
@@ -34,7 +34,7 @@ class Coefficients:
 
     @cached_property
     def se(self) -> Floats:
-        se = np.sqrt(self.covariance.diagonal(axis1=1, axis2=2))
+        se = np.sqrt(diagonals(self.covariance))
         se[~(self.finite & (se > 0))] = np.nan
         return se
 

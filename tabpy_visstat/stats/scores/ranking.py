@@ -1,10 +1,9 @@
 """The ROC curve of each group, and what follows from it. NaN where a group lacks either class."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.core.sorting import order_and_changes, places

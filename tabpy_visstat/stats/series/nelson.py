@@ -1,11 +1,10 @@
 """Nelson's (1984) eight tests for special causes. Each marks the point that completes a pattern."""
 
-from functools import cached_property
-
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.batches import in_blocks
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import ROUNDING_NOISE
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.arrays import Floats, Ints, any_of
 from tabpy_visstat.stats.core.groups import stable_order
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.survival.inversions import later_and_lower
@@ -25,16 +25,16 @@ def concordance(changes: Changes, score: Floats) -> Floats:
     by_rank = stable_order(rank)
     distinct_rank = np.empty_like(rank)
     distinct_rank[by_rank] = np.arange(rank.size)
-    lower = later_and_lower(distinct_rank, None if (mass == 1).all() else mass)
+    lower = later_and_lower(distinct_rank, mass if any_of(mass != 1) else None)
     tied = by_rank[(np.bincount(rank) > 1)[rank[by_rank]]]
     if tied.size:
         lower[tied] += _later(mass[tied], rank[tied], moment[tied]) / 2
     events = mass * changes.failed
-    pairs = groups.sum(events * _later(mass, changes.strata.codes, moment))
+    pairs = groups.dot(events, _later(mass, changes.strata.codes, moment))
     if changes.mass is not changes.subjects:
         # Late entries cancel weights only up to rounding, but numbers of subjects exactly.
         pairs *= groups.sum(events * _later(changes.subjects, changes.strata.codes, moment)) > 0
-    return np.where(pairs > 0, (groups.sum(events * lower) / pairs).clip(0, 1), np.nan)
+    return np.where(pairs > 0, (groups.dot(events, lower) / pairs).clip(0, 1), np.nan)
 
 
 def _later(mass: Floats, block: Ints, moment: Ints) -> Floats:

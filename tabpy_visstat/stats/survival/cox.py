@@ -1,12 +1,13 @@
 """Cox's proportional hazards model in every group, and its scores. Matches R's coxph."""
 
-from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of
+from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, all_of, any_of, diagonals
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.core.runs import Runs
@@ -14,7 +15,7 @@ from tabpy_visstat.stats.regression.collinearity import pairs
 from tabpy_visstat.stats.regression.fit import Derivatives, Fit
 from tabpy_visstat.stats.regression.matrix import Matrix, Sparse
 from tabpy_visstat.stats.regression.newton import Likelihood, maximise
-from tabpy_visstat.stats.regression.standardiser import Standardiser
+from tabpy_visstat.stats.regression.standardiser import standardised
 from tabpy_visstat.stats.regression.wald import Coefficients
 from tabpy_visstat.stats.survival.cox_exact import ExactLikelihood
 from tabpy_visstat.stats.survival.cox_likelihood import PartialLikelihood, Point
@@ -51,8 +52,9 @@ SAFE, TOLERABLE = Strain(1e5, 100), Strain(1e10, 350)
 
 
 class CoxModel:
-    """`x`, `weight` and `clusters` have a row for each row of `sets`. Errors are robust with
-    `weight` or `clusters`. Groups that are not `wanted` count as not fitted.
+    """`columns` makes a new matrix each time, so that none need be kept. It, `weight` and
+    `clusters` have a row for each row of `sets`. Errors are robust with `weight` or `clusters`.
+    Groups that are not `wanted` count as not fitted.
     """
 
     fit: Fit
@@ -64,13 +66,14 @@ class CoxModel:
     def __init__(
         self,
         sets: RiskSets,
-        x: Matrix,
+        columns: Callable[[], Matrix],
         weight: Floats | None,
         clusters: Groups | None,
         ties: str,
         wanted: Bools,
     ) -> None:
-        self.sets, self.groups, self._x, self._clusters = sets, x.groups, x, clusters
+        x = columns()
+        self.sets, self.groups, self._columns, self._clusters = sets, x.groups, columns, clusters
         self.is_robust = weight is not None or clusters is not None
         self._stratified = sets.line.runs.size > x.groups.size
         self._efron = ties == "efron"
@@ -81,8 +84,7 @@ class CoxModel:
             self._mean_weight = means(weight, x.groups, sets.rows.count)
             weight = weight / x.groups.expand(self._mean_weight)
         self._mass = mass
-        self._scale = Standardiser.of(x, mass, intercept=False)
-        self.z = self._scale(x)
+        self._scale, self.z = standardised(x, mass, intercept=False)
         self.changes = risk_changes(sets, x.groups, weight)
         self._fit(self.changes, np.zeros(x.groups.size, bool))
         if any_of(strained := self._strained(SAFE)):
@@ -158,7 +160,7 @@ class CoxModel:
         return PartialLikelihood(changes, z, self._efron)
 
     def standardised(self, x: Matrix) -> Matrix:
-        """Rows to score, as the methods here take them."""
+        """Rows to score, as the methods here take them. Overwrites `x`."""
         return self._scale(x)
 
     def centred(self, z: Matrix, strata: Groups | None) -> Matrix:
@@ -178,10 +180,12 @@ class CoxModel:
     @cached_property
     def reference(self) -> Floats:
         """Where the risk is 1: at the mean, or as in R at 0 for a term of only -1, 0 and 1."""
-        x, scale = self._x, self._scale
+        x, scale = self._columns(), self._scale
         sparse = tuple(Sparse(part.column, _not_flags(part.value)) for part in x.sparse)
         mass = np.ones(x.groups.codes.size) if self._mass is None else self._mass
-        graded = x.with_values(_not_flags(x.dense), sparse).sums(mass) > 0
+        for column in x.dense:
+            column[:] = _not_flags(column)
+        graded = x.with_values(x.dense, sparse).sums(mass) > 0
         mean = self.z.sums(mass) / x.groups.sum(mass)[:, np.newaxis]
         return np.where(graded, mean, -scale.centre / scale.spread)
 
@@ -222,7 +226,7 @@ class CoxModel:
         fit = self.fit
         if not self.is_robust:
             return self.fitted
-        vanished = (self._sandwich.covariance.diagonal(axis1=1, axis2=2) < 0) & ~fit.infinite
+        vanished = (diagonals(self._sandwich.covariance) < 0) & ~fit.infinite
         return self.fitted & ~vanished.any(axis=1) & (self.cluster_count > fit.kept.sum(axis=1))
 
     @cached_property
@@ -304,6 +308,13 @@ class CoxModel:
         """At every step. As in R, exact ties get Breslow's hazard and residuals."""
         hazard = self.node_steps.sum(self.likelihood.weight / self.at_risk)
         return self.sets.line.runs.accumulate(np.add, hazard)
+
+    @property
+    def incomparable_steps(self) -> Bools:
+        """Where all who fail differ from the reference by terms with no finite coefficient."""
+        sets = self.sets
+        comparable = sets.rows.events * ~self.fit.undetermined(self.z, self.reference)
+        return (sets.events > 0) & (sets.tally(sets.exit_step, comparable) == 0)
 
     @cached_property
     def at_risk(self) -> Floats:

@@ -6,12 +6,12 @@ term of the likelihood, a node, divides by one such sum, or in a tie by a blend 
 """
 
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
+from tabpy_visstat.stats.core.arrays import Floats, Ints, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.regression.fit import Derivatives
@@ -30,6 +30,8 @@ class Blends(NamedTuple):
     """The nodes, by their tie."""
     pair: Groups
     """Each node's own cell, and then each one's next."""
+    node: Ints
+    """The node of each of those."""
     shares: Floats
     """Of those two cells. The second is 0 where nobody outlives the tie."""
     overlap: Floats
@@ -51,31 +53,34 @@ class PartialLikelihood:
     def __init__(self, changes: Changes, z: Matrix, efron: bool) -> None:
         self.changes, self.z = changes, z
         self.observed = changes.mass * changes.failed
-        self.cells = Runs.of_equal(changes.moment >> 1)
-        events = tally(self.cells, changes.subjects * changes.failed)
-        if has_ties := efron and any_of(tied := events > 1):
-            self.cells = Runs.of_equal(changes.moment | ~tied.take(self.cells.groups.codes))
+        time = changes.moment >> 1
+        events = np.bincount(time, changes.subjects * changes.failed).astype(float, copy=False)
+        has_ties = efron and any_of(tied := events > 1)
+        self.cells = Runs.of_equal(changes.moment | ~tied.take(time) if has_ties else time)
         self.first = self.cells.first
         """For each node, its first change, which fails unless the node is idle."""
         self.strata = Runs.of_equal(changes.strata.codes[self.first])
-        self.blends = self._blends(events, tied) if has_ties else None
+        self.blends = self._blends(events.take(time[self.first])) if has_ties else None
         if self.blends:
             self.first = np.concatenate([self.first, self.first[self.blends.cell]])
         self.weight = self.of_events(self.observed)
         self.node_groups = changes.groups.take(self.first)
         self.observed_sums = z.sums(self.observed)
 
-    def _blends(self, events: Floats, is_tied: Bools) -> Blends:
-        tie, fraction, share = efron_nodes(events[is_tied])
+    def _blends(self, events: Floats) -> Blends:
+        """`events` are those at each cell's time."""
         failing = self.changes.failed[self.first]
-        tied = failing.nonzero()[0][is_tied]
+        (tied,) = (failing & (events > 1)).nonzero()
+        tie, fraction, share = efron_nodes(events[tied])
         outlived = self.strata.bounds[self.strata.bounds.searchsorted(tied, "right")] > tied + 1
         cell, outlived, rest = tied[tie], outlived[tie], 1 - fraction
+        node = np.arange(self.cells.size, self.cells.size + tie.size)
         return Blends(
             tied,
             Groups(tie, tied.size),
             Groups(np.concatenate([cell, cell + outlived]), self.cells.size),
-            np.array([rest, fraction * outlived]),
+            np.concatenate([node, node]),
+            np.concatenate([rest, fraction * outlived]),
             fraction * rest,
             share,
             np.concatenate([tied, (~failing).nonzero()[0]]),
@@ -96,17 +101,17 @@ class PartialLikelihood:
         """The sum over those at risk, or a harmless 1 at an idle node."""
         sums = self.strata.sum_from_each(tally(self.cells, per_change))
         if blends := self.blends:
-            parts = sums.take(blends.pair.codes).reshape(2, -1)
-            parts *= blends.shares
+            parts, count = sums[blends.pair.codes] * blends.shares, blends.share.size
             sums[blends.idle] = 1
-            return np.concatenate([sums, parts[0] + parts[1]])
+            return np.concatenate([sums, parts[:count] + parts[count:]])
         return sums
 
     def to_cells(self, per_node: Floats) -> Floats:
         """Shares a value among the cells as `at_nodes` blends them."""
         if blends := self.blends:
-            plain, blended = per_node[: self.cells.size], per_node[self.cells.size :]
-            return plain + blends.pair.sum((blends.shares * blended).ravel())
+            return per_node[: self.cells.size] + blends.pair.sum(
+                per_node[blends.node] * blends.shares
+            )
         return per_node
 
     def while_at_risk(self, per_node: Floats) -> Floats:

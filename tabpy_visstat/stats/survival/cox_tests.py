@@ -2,12 +2,12 @@
 except that all are robust where the model's errors are."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
 
-from tabpy_visstat.stats.core.arrays import Bools, Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats, diagonals
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.critical import one_df_p
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.regression.collinearity import (
@@ -87,8 +87,8 @@ class CoxTests:
         score -= apply(once, model.fit.last_step)
         share = once @ self._plain_covariance()
         variance = twice - share @ once
-        least = UNEXPLAINED_SHARE * model.fit.at_start.information.diagonal(axis1=1, axis2=2)
-        testable = (variance.diagonal(axis1=1, axis2=2) > least) & model.coefficients.finite
+        least = UNEXPLAINED_SHARE * diagonals(model.fit.at_start.information)
+        testable = (diagonals(variance) > least) & model.coefficients.finite
         score[~testable] = np.nan
         if model.is_robust:
             scores = model.unit_scores(point.score_residuals())
@@ -109,7 +109,7 @@ class CoxTests:
     @cached_property
     def ph_p(self) -> Floats:
         score, variance = self._drift
-        return one_df_p(np.square(score) / variance.diagonal(axis1=1, axis2=2))
+        return one_df_p(np.square(score) / diagonals(variance))
 
     @cached_property
     def ph_global_p(self) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 
 
 @dataclass(frozen=True)
@@ -23,9 +24,13 @@ class Bounds:
     def exact(self) -> Bools:
         return self.low == self.high
 
-    @property
+    @cached_property
+    def ended(self) -> Bools:
+        return self.high < np.inf
+
+    @cached_property
     def last_known(self) -> Floats:
-        return np.where(self.high < np.inf, self.high, self.low)
+        return np.where(self.ended, self.high, self.low)
 
     def take(self, rows: Bools | Ints | slice) -> "Bounds":
         return Bounds(self.low[rows], self.high[rows], self.count[rows], self.entry[rows])

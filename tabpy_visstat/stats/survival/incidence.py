@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.regression.stacks import gram
 from tabpy_visstat.stats.survival.group_counts import GroupCounts, just_before
 from tabpy_visstat.stats.survival.kaplan_meier import Curves, share_limit

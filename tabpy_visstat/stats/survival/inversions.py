@@ -1,15 +1,22 @@
-"""For each item of a permutation, the later items that rank lower, without visiting the pairs."""
+"""For each item of a permutation, the later items that rank lower."""
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
 
 BITS_IN_A_WORD = 64
+# Up to this many, comparing every pair is the quicker.
+FEW_ITEMS = 400
 MOST_COMPARED_IN_PAIRS = 16
 
 
 def later_and_lower(rank: Ints, mass: Floats | None) -> Floats:
     """Their total `mass`, or without one their number. `rank` is a permutation of 0, 1, 2 ..."""
+    if mass is None and rank.size <= FEW_ITEMS:
+        short, place = rank.astype(np.int16), np.arange(rank.size, dtype=np.int16)
+        pairs = (short[:, np.newaxis] > short) & (place[:, np.newaxis] < place)
+        counts = np.bitwise_count(np.packbits(pairs, axis=1))
+        return counts.dot(np.ones(counts.shape[1]))
     side = _side(rank.size, mass)
     padding = np.arange(rank.size, -(-rank.size // side) * side)
     if mass is not None:

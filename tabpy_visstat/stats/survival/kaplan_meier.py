@@ -1,12 +1,12 @@
 """Kaplan-Meier curves and their summaries, for all groups at once. Matches R's survfit."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.estimates import WaldEstimate
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.survival.risk_sets import RiskSets

@@ -1,11 +1,11 @@
 """Risk sets as a list of changes, so that counts and late entry need no code of their own."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups, stable_order
 from tabpy_visstat.stats.core.runs import Runs, numbered
 from tabpy_visstat.stats.survival.risk_sets import RiskSets
@@ -83,7 +83,7 @@ class Changes:
 def risk_changes(sets: RiskSets, groups: Groups, weight: Floats | None) -> Changes:
     """`groups` are of the rows, and hold whole strata. Rows that see no event time are left out."""
     rows, runs = sets.rows, sets.line.runs
-    latest = (sets.events > 0).cumsum() - 1
+    latest = np.add.accumulate((sets.events > 0).astype(np.intp)) - 1
     if runs.size > 1:
         latest[latest == runs.expand(latest[runs.first])] = -1
     last_seen = latest[sets.exit_step]

@@ -1,11 +1,11 @@
 """How many subjects are at risk, have the event and leave at each time."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import EVERY_ROW, Groups
 from tabpy_visstat.stats.survival.timeline import Timeline, follow_up_steps
 

@@ -86,9 +86,12 @@ def _by_counting(times: Floats, groups: Groups) -> tuple[Timeline, Ints] | None:
     cell -= int(origin)
     if groups.size > 1:
         cell += groups.codes * width
-    cells, step = _occurring(cell, np.arange(0, width * groups.size + 1, width))
-    runs = Runs(cells.searchsorted(np.arange(0, cells[-1] + 1, width)))
-    time = (cells[:-1] - runs.expand(cells[runs.first])) + origin
+    origins = np.arange(0, width * groups.size + 1, width)
+    cells, step = _occurring(cell, origins)
+    runs = Runs(cells.searchsorted(origins))
+    time = cells[:-1] + origin
+    if groups.size > 1:
+        time -= runs.expand(origins[:-1])
     time[runs.first] = -np.inf
     return Timeline(time, runs), step
 

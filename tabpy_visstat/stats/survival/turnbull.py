@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.survival.event_bounds import Bounds
 from tabpy_visstat.stats.survival.kaplan_meier import share_limit

@@ -26,15 +26,13 @@ def fit_classic(model: str, sample: Sample) -> Models:
     groups, has_scale = x.groups, model != "exponential"
     log_time = np.log(bounds.last_known)
     shift, stretch = _time_scale(log_time, total, groups, has_scale)
-
-    def standard(logs: Floats) -> Floats:
-        return (logs - groups.broadcast(shift)) / groups.broadcast(stretch)
-
-    low, high, entry = standard(np.log([bounds.low, bounds.high, bounds.entry]))
-    likelihood = LogLinearLikelihood(FAMILIES[model], x, Bounds(low, high, total, entry))
+    logs = np.log([bounds.low, bounds.high, bounds.entry])
+    low, high, entry = (logs - groups.broadcast(shift)) / groups.broadcast(stretch)
+    standard = Bounds(low, high, total, entry)
+    likelihood = LogLinearLikelihood(FAMILIES[model], x, standard)
     events = sample.events
     start = np.zeros((groups.size, x.width + has_scale))
-    start[:, 0] = np.log(events / groups.dot(np.exp(standard(log_time)), total))
+    start[:, 0] = np.log(events / groups.dot(np.exp(standard.last_known), total))
     start[:, x.width :] = 1
     reference = sample.rough_information(events, start.shape[1])
     fit = maximise(likelihood, x, start, reference, narrow=likelihood.of_groups)

@@ -99,7 +99,7 @@ def _effective_count(sample: Sample) -> Floats:
 def _has_exact_times(sample: Sample) -> Bools:
     """False for the rows of a group in which an event is known only by its bounds."""
     groups, bounds = sample.x.groups, sample.bounds
-    return groups.broadcast(groups.sum((bounds.high < np.inf) & ~bounds.exact) == 0)
+    return groups.broadcast(groups.sum(bounds.ended & ~bounds.exact) == 0)
 
 
 def overtaken(typical: Forecast, seen: Floats, far: Floats, critical: float) -> Bools:

@@ -40,13 +40,14 @@ def _logistic_chance(z: Floats, ended: Floats) -> Expansion:
 
 
 def _normal_chance(z: Floats, ended: Floats) -> Expansion:
-    value, slope, bend = -0.5 * z * z - LOG_ROOT_2PI, -z, np.ones(z.shape)
-    running = np.flatnonzero(ended == 0)
-    z = z.take(running)
-    log_survival = scipy.special.log_ndtr(-z)
+    value, slope, bend = -0.5 * z * z - LOG_ROOT_2PI, -z, ended.copy()
+    (running,) = np.logical_not(ended).ravel().nonzero()
+    below = slope.take(running)
+    log_survival = scipy.special.log_ndtr(below)
     rate = np.exp(value.take(running) - log_survival)
-    for whole, part in ((value, log_survival), (slope, -rate), (bend, rate * (rate - z))):
-        whole.put(running, part)
+    value.put(running, log_survival)
+    slope.put(running, -rate)
+    bend.put(running, rate * (rate + below))
     return value, slope, bend
 
 

@@ -81,7 +81,7 @@ def fit_flexible(model: str, sample: Sample, knots: Sequence[float] | None = Non
 
 def _knots(bounds: Bounds, inner: Sequence[float] | None, model: str) -> Floats:
     """NaN if a piece would have no event. A spline also has knots at the first and last event."""
-    ended = bounds.take(bounds.high < np.inf)
+    ended = bounds.take(bounds.ended)
     ends = slice(None) if model == "spline" else slice(1, -1)
     if not ended.high.size:
         return np.full(QUARTILES.size if inner is None else len(inner) + 2, np.nan)[ends]

@@ -1,12 +1,12 @@
 """The curves of the flexible models. For each, z is the log of the cumulative hazard."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import scipy
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.survival.parametric.curves import Curves
 
 HALVINGS = 10

@@ -28,7 +28,7 @@ class LogLinearLikelihood:
         exact = bounds.exact
         self.ended = exact.astype(float)
         self.exact_count = x.groups.dot(self.ended, bounds.count)
-        closed = (bounds.high < np.inf) & ~exact
+        closed = bounds.ended & ~exact
         self._parts: list[_Points | _Intervals] = [
             _Points(family, x, indices(~closed), bounds.low, self.ended, bounds.count)
         ]
@@ -85,7 +85,8 @@ class _Points:
             x.take(rows).with_last(y[rows]),
         )
         self._ended, self._count = ended[rows], count[rows]
-        self.likelihood = row_sums(self._chance, self._columns, self._ended, self._count)
+        size = self._count if any_of(self._count != 1) else None
+        self.likelihood = row_sums(self._chance, self._columns, self._ended, size)
 
     def scores(self, parameters: Floats) -> Floats:
         slope = self._chance(self._columns.times(parameters), self._ended)[1] * np.sign(self._count)

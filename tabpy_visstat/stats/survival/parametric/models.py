@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints, any_of
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.estimates import WaldEstimate
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.moments import positive
@@ -55,7 +55,7 @@ class Sample(NamedTuple):
 
     @property
     def events(self) -> Floats:
-        return self.x.groups.sum(self.total * (self.bounds.high < np.inf))
+        return self.x.groups.sum(self.total * self.bounds.ended)
 
     def rough_information(self, events: Floats, parameters: int) -> Floats:
         """What the solver judges collinearity and separation against, as with late entry the
