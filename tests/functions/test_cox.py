@@ -259,6 +259,19 @@ def test_separation_gives_null_with_a_reason(data):
     assert any(word in first("note", **data) for word in ("No finite", "keeps growing"))
 
 
+def test_a_baseline_hazard_that_separation_makes_infinite_is_null():
+    # Those with x2 outlive the rest, so in the limit they are in none of the others' risk sets.
+    early = {"time": [1, 2, 3, 4], "x1": [0, 1, 1, 0]}
+    data = {"time": [1, 2, 3, 4, 5, 6], "x1": [0, 1, 1, 0, 1, 0], "x2": [0, 0, 0, 0, 1, 1]}
+    curve, ratio = table(data, "baseline"), first("hazard_ratio", **data, term="x1")
+    at_risk = [sum(ratio**x for x in early["x1"][at:]) for at in range(4)]
+    assert curve["cumulative_hazard"][1:5].tolist() == pytest.approx(
+        np.cumsum(1 / np.array(at_risk))
+    )
+    assert curve["cumulative_hazard"][5:].isna().tolist() == [True, True]
+    assert curve["survival"][5:].tolist() == [0, 0]
+
+
 def test_a_search_that_fails_stops_when_its_work_is_spent(monkeypatch):
     data, steps = subjects(5000, whole=False), []
     usual, evaluate = first("coef", **data, term="x1"), Point.derivatives

@@ -174,7 +174,11 @@ FUNCTION = Function[CoxModels](
             fields=(
                 Field("time", "A time at which subjects have the event or are censored."),
                 Field("events", "The number of events at this time.", int),
-                Field("cumulative_hazard", "The hazard summed up to this time."),
+                Field(
+                    "cumulative_hazard",
+                    "The hazard summed up to this time. It is null once it depends on a term "
+                    "with no finite coefficient.",
+                ),
                 Field("survival", "To the power of a subject's `risk`, that subject's survival."),
             ),
             build=CoxModels.baseline_table,

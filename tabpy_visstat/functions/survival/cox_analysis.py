@@ -35,6 +35,8 @@ from tabpy_visstat.stats.survival.risk_changes import Changes, risk_changes
 from tabpy_visstat.stats.survival.risk_sets import RiskSets, risk_sets
 
 TIES = options.choice("ties", "How events at one time are handled.", "efron", "breslow", "exact")
+# What a search leaves of a hazard that separation takes to 0.
+NO_HAZARD = 1e-7
 SEPARATES = (
     "it separates the events from the rest, as when a category has no events. Merge categories, "
     "or leave it out."
@@ -168,14 +170,20 @@ class CoxModels(TermModel, Forecasts):
 
     def baseline_table(self) -> Rows:
         sets, steps = self.model.sets, self._kaplan_meier.drawn_steps
-        stratum = sets.line.runs.groups.codes[steps]
+        runs = sets.line.runs
         risk = self.model.reference_risk(self.groups.take(self._strata.first))
-        cumulative = self.model.cumulative_hazard[steps] * risk[stratum]
+        cumulative = self.model.cumulative_hazard * runs.expand(risk)
+        survival = np.exp(-cumulative)
+        # Such a step adds nothing, or else an amount that grows for as long as the search goes on.
+        unbounded = self.model.incomparable_steps & (np.diff(cumulative, prepend=0) > NO_HAZARD)
+        lost = runs.accumulate(np.maximum, unbounded.astype(float)) > 0
+        cumulative[lost], survival[lost & (survival > 0)] = np.nan, np.nan
+        stratum = runs.groups.codes[steps]
         values = {
             "time": np.maximum(sets.line.time[steps], 0),
             "events": sets.events[steps],
-            "cumulative_hazard": cumulative,
-            "survival": np.exp(-cumulative),
+            "cumulative_hazard": cumulative[steps],
+            "survival": survival[steps],
         }
         return Rows(values, self._strata.first[stratum])
 
