@@ -170,3 +170,14 @@ def test_several_kinds_of_event_point_to_cumulative_incidence():
     assert "cumulative_incidence" in km(**call, event=["Price", "Moved", "Active"])[0]
     assert "cumulative_incidence" in km(**call, event=["Price", "Moved", None], blank="censored")[0]
     assert "cumulative_incidence" not in km(**call, event=["Price", "Active", "Active"])[0]
+
+
+@pytest.mark.parametrize("weights", [(1, 1), (0.3, 0.7), (0.1, 3.3)])
+def test_subjects_with_the_same_history_give_no_errors(weights):
+    data = {"time": [1.1, 2.3, 3.7, 5.9, 7.3] * 2, "event": [1, 1, 0, 1, 0] * 2}
+    data |= {"subject": [0] * 5 + [1] * 5, "weight": np.repeat(weights, 5)}
+    assert km(**data, output="survival")[:2] == close([4 / 5, 3 / 5])
+    assert km(**data, output="rmst")[0] == pytest.approx(1.1 + 1.2 * 0.8 + 3.6 * 0.6 + 1.4 * 0.3)
+    for output in ("se", "lower", "upper", "rmst_se", "rmst_lower"):
+        assert set(km(**data, output=output)) == {None}
+    assert km(**data, output="note")[0].count("the same history") == 2

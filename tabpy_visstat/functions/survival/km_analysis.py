@@ -1,7 +1,6 @@
 """The outputs and notes of km."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from tabpy_visstat.functions.survival.status import BLANK, EVENT_COUNT
 from tabpy_visstat.functions.survival.step_curves import StepCurves
 from tabpy_visstat.functions.survival.subjects import read_subjects
 from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.estimates import WaldEstimate
 from tabpy_visstat.stats.survival.kaplan_meier import (
     Curves,
@@ -135,7 +135,8 @@ class KaplanMeier(StepCurves, Forecasts):
         notes.groups(self.curves.independent == 1, "One subject gives no error, limits or p.")
         notes.groups(
             np.isnan(self.mean.se) & ~np.isnan(self.mean.value) & (self.curves.independent > 1),
-            "Every subject has the event at one time, which gives rmst no error, limits or p.",
+            "Every subject has the event at one time, or the same history, which gives rmst no "
+            "error, limits or p.",
         )
         if GROUP in self.call:
             self._explain_differences(notes)
@@ -177,6 +178,12 @@ class KaplanMeier(StepCurves, Forecasts):
         super().explain_scores(notes)
         survival = self.marks.level(self.curves.survival)
         notes.marks(survival == 0, "The curve has reached 0, where it has no se or limits.")
+        if self.call.given.any(SUBJECT, WEIGHT):
+            no_error = (survival > 0) & np.isnan(self.marks.level(self.curves.se))
+            notes.marks(
+                no_error & self.groups.expand(self.curves.independent > 1),
+                "Up to this time every subject has the same history, which gives no se or limits.",
+            )
         notes.marks(
             (survival > 0) & (self.marks.at_risk == 0),
             "Nobody is at risk at this time, so there is no hazard.",

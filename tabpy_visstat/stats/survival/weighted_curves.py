@@ -6,12 +6,12 @@ give the variance at every time, with no matrix of subjects by times.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.stats.core.arrays import Floats, Ints
+from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
 from tabpy_visstat.stats.core.runs import Runs
 from tabpy_visstat.stats.survival.kaplan_meier import Curves
@@ -117,9 +117,9 @@ class WeightedCurves(Curves):
 
         squares = total(settled**2) + expected**2 * total(exposed**2)
         variance = squares - 2 * expected * total(settled * exposed)
-        enough = self.sets.line.runs.expand(self.independent > 1) | (expected == 0)
-        variance[(variance < NOISE * squares) | (expected == 0)] = 0
-        return np.where(enough, variance, np.nan)
+        # Subjects who are all alike give a variance of 0, which is no ground for certainty.
+        sound = self.sets.line.runs.expand(self.independent > 1) & (variance > NOISE * squares)
+        return np.where(expected == 0, 0, np.where(sound, variance, np.nan))
 
     @cached_property
     def _log_variance(self) -> Floats:
@@ -129,22 +129,24 @@ class WeightedCurves(Curves):
     def _hazard_variance(self) -> Floats:
         return self._running_variance(1 / self._at_risk)
 
-    def _influence(self, later_area: Floats) -> Floats:
-        """Each subject's influence on its group's restricted mean."""
+    def _influences(self, later_area: Floats) -> tuple[Floats, Floats]:
+        """On its group's restricted mean: of each subject's time at risk, and of its events."""
         spells, per_event = self._spells, later_area * self._per_survivor
         expected = self._running_sum(per_event * self.hazard)
         exposure = expected[spells.exit_step] - expected[spells.entry_step]
         own = spells.failed * per_event[spells.exit_step]
-        return spells.subject.sum(spells.weight * exposure - own)
+        return spells.subject.sum(spells.weight * exposure), -spells.subject.sum(own)
 
     def _mean_variance(self, later_area: Floats) -> Floats:
-        return self._over_subjects(self._influence(later_area) ** 2)
+        at_risk, failing = self._influences(later_area)
+        variance = self._over_subjects((at_risk + failing) ** 2)
+        return np.where(variance < NOISE * self._over_subjects(failing**2), np.nan, variance)
 
     def mean_covariance(self, horizon: float, baseline: int) -> Floats | float:
         if self.subject is None:
             return 0.0
         one = self._spells.subject.first
         groups, subjects = self.sets.strata.take(one), self.subject.take(one)
-        influence = self._influence(self._later_area(horizon))
+        influence = np.add(*self._influences(self._later_area(horizon)))
         on_baseline = subjects.sum(influence * (groups.codes == baseline))
         return groups.sum(influence * subjects.expand(on_baseline))
