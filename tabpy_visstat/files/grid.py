@@ -16,7 +16,14 @@ from tabpy_visstat.files.numerals import is_numeral
 from tabpy_visstat.files.sheet import Sheet, Types
 from tabpy_visstat.files.source import Wanted
 from tabpy_visstat.files.texts import SAMPLE_ROWS, Column, blank, mask, plain, tidy
-from tabpy_visstat.files.totals import ROW_HEADER_COLUMNS, Label, total_labels, without_totals
+from tabpy_visstat.files.totals import (
+    ROW_HEADER_COLUMNS,
+    Label,
+    confirmed_subtotals,
+    outline,
+    total_labels,
+    without_totals,
+)
 from tabpy_visstat.stats.core.arrays import Bools, Ints
 
 HEADER_WITHIN_ROWS = 100
@@ -116,13 +123,14 @@ def from_blocks(
     # Excel adds columns with no name and no values.
     unused = _unnamed(header)
     kept = [name for name in header.names if wanted.keeps(name)]
-    tables, facts, sample, size, above = [], [], None, 0, None
+    tables, facts, outlines, sample, size, above = [], [], [], None, 0, None
     for table, lines, kinds in blocks:
         wanted.count(size := size + lines.size, len({*kept} - unused))
         unused = {name for name in unused if blank(table[name]).all()}
         sample = table.take(np.arange(min(size, SAMPLE_ROWS))) if sample is None else sample
         tables.append(table.select(kept))
-        facts.append((lines, kinds, total_labels(table, wanted, above)))
+        facts.append((lines, kinds, labels := total_labels(table, wanted, above)))
+        outlines.append(outline(table, labels))
         above = table
     if not size:
         raise InputError(f"there are no rows of data below the header, line {header.line}.")
@@ -131,6 +139,7 @@ def from_blocks(
     if len(tables) > 1 and (like := labels == Label.LIKE_SUBTOTAL).any():
         # The rows of East may be many blocks away from "East Total".
         labels[like & (total_labels(table, wanted) == Label.TOTAL)] = Label.TOTAL
+        labels[like] = np.maximum(labels[like], confirmed_subtotals(outlines, wanted))
     table = table.drop_columns([*unused.intersection(kept)])
     names = [name for name in header.names if name not in unused]
     sheet = Sheet(names, table, lines, types, sample, header.delimiter)

@@ -2,9 +2,11 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -113,6 +115,27 @@ def _labels_among(words: pa.Array, nearby: pa.ChunkedArray, first: bool) -> dict
         for text, has_its_group in zip(subtotals, have, strict=True):
             found[Label.TOTAL if has_its_group else Label.LIKE_SUBTOTAL].append(text)
     return found
+
+
+class Outline(NamedTuple):
+    """What is kept of a block's row headers, which may be in columns that are not used."""
+
+    like_subtotals: pa.Table
+    ends: pa.Table
+    """The rows with each column's first and last name."""
+
+
+def outline(block: pa.Table, labels: Ints) -> Outline:
+    headers = block.select(block.column_names[:ROW_HEADER_COLUMNS])
+    filled = [np.flatnonzero(~blank(column)) for column in headers.columns]
+    ends = np.concatenate([end for rows in filled for end in (rows[:1], rows[-1:])])
+    return Outline(headers.take(np.flatnonzero(labels == Label.LIKE_SUBTOTAL)), headers.take(ends))
+
+
+def confirmed_subtotals(outlines: Sequence[Outline], wanted: Wanted) -> Ints:
+    """The labels of the rows that are like subtotals, now that every block has been seen."""
+    like_subtotals, ends = map(pa.concat_tables, zip(*outlines, strict=True))
+    return total_labels(like_subtotals, wanted, ends)
 
 
 def without_totals(sheet: Sheet, labels: Ints, wanted: Wanted, hints: Hints) -> Sheet:

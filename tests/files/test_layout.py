@@ -138,6 +138,23 @@ def test_a_subtotal_is_found_wherever_the_file_is_cut(run, monkeypatch, at_once)
     assert run.table("zscore value=x --totals drop", data)["x"].tolist() == [1, 2, 4, 5, 7]
 
 
+@pytest.mark.parametrize("at_once", [6, 13, 20, 1000])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "East,1\n,2\n,3\n,4\n,5\n,6\n,7\n,8\n,9\nEast Total,45\nWest,10\n",
+        "East Total,45\nEast,1\nEast,2\nEast,3\n,4\n,5\n,6\n,7\n,8\n,9\nWest,10\n",
+    ],
+)
+def test_a_subtotal_is_found_far_from_its_group_in_a_column_that_is_not_used(
+    run, monkeypatch, rows, at_once
+):
+    monkeypatch.setattr(delimited, "CHARACTERS_AT_ONCE", at_once)
+    command, data = "mean_ci value=x output=groups", f"Region,x\n{rows}"
+    assert "looks like a total" in run.refusal(command, data)
+    assert run.table(f"{command} --totals drop", data)["mean"].tolist() == [5.5]
+
+
 def test_subtotals_of_years_are_found_without_a_grand_total(run):
     data = "Year,x\n2023,1\n2023,2\nTotal 2023,3\n2024,4\n2024,5\nTotal 2024,9\n"
     assert "line 4 looks like a total" in run.refusal("zscore value=x", data)
