@@ -23,7 +23,7 @@ def as_frame(result: ResultTable, table: pd.DataFrame | None) -> pd.DataFrame:
     if table is not None and result.keys:
         given = {str(name): column for name, column in table.items()}
         keys = {name: _own_array(given[name])[result.source] for name in result.keys}
-        index = table.index if isinstance(result.source, slice) else None
+        index = table.index.view() if isinstance(result.source, slice) else None
     columns = {**keys, **result.results}
     if IS_PANDAS_2 and all(map(_is_plain, keys.values())):
         return _from_blocks(columns, index)
@@ -46,7 +46,7 @@ def _from_blocks(columns: Mapping[str, np.ndarray], index: pd.Index | None) -> p
         values = np.concatenate([arrays[at] for at in places]).reshape(len(places), len(arrays[0]))
         blocks.append(new_block_2d(values, BlockPlacement(np.array(places))))
     names = pd.Index._simple_new(np.array([*columns], object))
-    axes = [names, pd.RangeIndex(range(len(arrays[0]))) if index is None else index.view()]
+    axes = [names, pd.RangeIndex(range(len(arrays[0]))) if index is None else index]
     return pd.DataFrame._from_mgr(BlockManager(tuple(blocks), axes, False), axes)
 
 

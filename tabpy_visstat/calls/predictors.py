@@ -76,6 +76,7 @@ def read_predictors(
 
 
 def _has_nulls(column: Floats | Categories) -> bool:
+    """A sum of squares is NaN only if a value is, and needs no array of flags."""
     return any_of(column.null) if isinstance(column, Categories) else math.isnan(column.dot(column))
 
 

@@ -137,7 +137,8 @@ def from_blocks(
     lines, kinds, labels = map(np.concatenate, zip(*facts, strict=True))
     table = pa.concat_tables(tables)
     if len(tables) > 1 and (like := labels == Label.LIKE_SUBTOTAL).any():
-        # The rows of East may be many blocks away from "East Total".
+        # The rows of East may be many blocks away from "East Total". Columns in use are
+        # kept whole, and the others only in outline.
         labels[like & (total_labels(table, wanted) == Label.TOTAL)] = Label.TOTAL
         labels[like] = np.maximum(labels[like], confirmed_subtotals(outlines, wanted))
     table = table.drop_columns([*unused.intersection(kept)])

@@ -42,3 +42,10 @@ def test_a_result_can_be_changed_without_changing_the_input_or_the_next_result()
         assert result.iloc[0, :3].tolist() == [9, 0, 9]
         pd.testing.assert_frame_equal(call(table=table, value="v", group="k"), expected)
     pd.testing.assert_frame_equal(table, before)
+
+
+@pytest.mark.parametrize("kind", COLUMNS)
+def test_renaming_the_results_index_leaves_the_inputs_alone(kind):
+    table = pd.DataFrame({"k": COLUMNS[kind], "v": VALUE}, index=list("wxyz"))
+    zscore(table=table, value="v").index.name = "renamed"
+    assert table.index.name is None

@@ -213,3 +213,22 @@ def test_a_robust_error_that_is_only_rounding_is_null(model, seed):
     assert terms["se"][0] is terms["p"][0] is rows["prediction_upper"][0] is None
     assert terms["se"][1] > 0 and rows["prediction_upper"][1] > rows["prediction"][1]
     assert "no spread left" in rows["note"][0]
+
+
+def test_poisson_recovers_from_a_step_that_overshoots_far():
+    # coef(glm(y ~ x, poisson, weights = w))
+    call = {"x1": [5, 4, 41, 1, 4, 8], "weight": [1000, 1, 1, 1000, 1000, 1000], "output": "coef"}
+    found = regression(outcome=[0, 2, 1, 0, 0, 0], **call, model="poisson", term="x1")
+    assert found[0] == pytest.approx(0.2077, abs=5e-5)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_poisson_with_rare_events_and_a_skewed_predictor_solves_its_equations(seed):
+    """At the maximum, the weighted residuals are orthogonal to each column."""
+    random = np.random.default_rng(seed)
+    x = random.lognormal(2, 1.5, 20)
+    y = np.zeros(20)
+    y[random.choice(20, 2, replace=False, p=x / x.sum())] = 1
+    weight = np.where(y > 0, 1, 1000)
+    fitted = np.array(regression(outcome=y, x1=x, weight=weight, model="poisson"), float)
+    assert (weight * fitted) @ np.c_[y * 0 + 1, x] == pytest.approx([2, y @ x], rel=1e-6)

@@ -174,7 +174,7 @@ class CoxModels(TermModel, Forecasts):
         risk = self.model.reference_risk(self.groups.take(self._strata.first))
         cumulative = self.model.cumulative_hazard * runs.expand(risk)
         survival = np.exp(-cumulative)
-        # Such a step adds nothing, or else an amount that grows for as long as the search goes on.
+        # An incomparable step adds nothing, or an amount that grows as long as the search goes on.
         unbounded = self.model.incomparable_steps & (np.diff(cumulative, prepend=0) > NO_HAZARD)
         lost = runs.accumulate(np.maximum, unbounded.astype(float)) > 0
         cumulative[lost], survival[lost & (survival > 0)] = np.nan, np.nan

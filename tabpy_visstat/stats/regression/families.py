@@ -15,6 +15,7 @@ from tabpy_visstat.stats.regression.stacks import gram, summed, weighted
 
 # For rows of size 1: the log-likelihood less constants, its slope, and minus its second derivative.
 RowTerms = tuple[Floats, Floats, Floats]
+LARGEST_SHIFT = 3.0
 
 
 class Family(NamedTuple):
@@ -70,14 +71,18 @@ def _likelihood(family: Family, x: Matrix, outcome: Floats, size: Floats | None)
 
     def at_best_intercept(parameters: Floats) -> Derivatives:
         """Newton's steps overshoot an exponential. Scaling the fitted counts to add up to the
-        events takes no pass over the rows, and often saves a step or two."""
+        events takes no pass over the rows, and often saves a step or two. It moves the intercept
+        in `parameters` itself."""
         value, score, information = plain(parameters)
         ratio = events / information[:, 0, 0]
+        # After a wild step, the subtractions below would leave nothing but rounding error.
+        ratio[~(np.abs(np.log(ratio)) < LARGEST_SHIFT)] = 1
         shift = np.log(ratio)
         parameters[:, 0] += shift
+        added = (ratio - 1)[:, np.newaxis] * information[:, 0]
         return Derivatives(
-            value + events * shift - score[:, 0],
-            score - (ratio - 1)[:, np.newaxis] * information[:, 0],
+            value + events * shift - added[:, 0],
+            score - added,
             information * ratio[:, np.newaxis, np.newaxis],
         )
 

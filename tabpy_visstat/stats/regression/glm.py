@@ -202,7 +202,7 @@ class Glm:
 
     @property
     def aic(self) -> Floats:
-        return 2 * (self.terms + (self.is_linear) - self.log_likelihood)
+        return 2 * (self.terms + self.is_linear - self.log_likelihood)
 
     @cached_property
     def model_p(self) -> Floats:

@@ -236,7 +236,7 @@ def _step(score: Floats, information: Floats, reference: Floats) -> Floats:
 
 def _within_reach(x: Matrix, extent: Floats, step: Floats, reach: Floats) -> tuple[Floats, Floats]:
     """The step, shortened if it must be, and a bound on how far it changes any row's linear
-    predictor, or any other parameter. `extent` is that of `x`, with 1 for each of those."""
+    predictor, or a parameter past the columns. `extent` is `x.extent`, then 1 for each such."""
     move = np.abs(step).dot(extent)
     if not any_of(move > reach):
         return step, move
