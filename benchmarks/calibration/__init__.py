@@ -8,6 +8,7 @@ import numpy as np
 from benchmarks.calibration.everyday import ab_tests, control_charts, league_tables, scores
 from benchmarks.calibration.intervals import agreement, differences, means, proportions
 from benchmarks.calibration.models import (
+    changing_predictors,
     cox_models,
     cox_quantiles,
     cox_repeated_events,
@@ -17,7 +18,13 @@ from benchmarks.calibration.models import (
     turnbull_curves,
 )
 from benchmarks.calibration.simulation import LEVEL, Random, Rate
-from benchmarks.calibration.survival import comparisons, competing_risks, curves, robust_curves
+from benchmarks.calibration.survival import (
+    comparisons,
+    competing_risks,
+    curves,
+    late_entry,
+    robust_curves,
+)
 from benchmarks.calibration.visual import faceoffs, lineup_picks, lineups
 
 Study = Callable[[Random, int], Iterator[Rate]]
@@ -33,9 +40,11 @@ REPLICATES: dict[Study, int] = {
     comparisons: 4_000,
     robust_curves: 8_000,
     competing_risks: 4_000,
+    late_entry: 4_000,
     cox_models: 2_000,
     cox_quantiles: 2_000,
     cox_repeated_events: 2_000,
+    changing_predictors: 2_000,
     parametric_models: 4_000,
     turnbull_curves: 1_000,
     flexible_models: 200,

@@ -62,6 +62,26 @@ def cox_repeated_events(random: Random, replicates: int) -> Iterator[Rate]:
         yield rejects(f"its `{p}`", model[p])
 
 
+def changing_predictors(random: Random, replicates: int) -> Iterator[Rate]:
+    """At a time of its own, each subject's rate is multiplied by exp(0.5), if it is still there."""
+    shape = (replicates, 200)
+    change, wear = random.uniform(0.01, 2, shape), random.exponential(size=shape)
+    seen = follow_up(random, np.where(wear < change, wear, change + (wear - change) / np.exp(0.5)))
+    time, changed = seen["time"], seen["time"] > change
+    signed_up = np.tile(random.uniform(0, 5, shape), 2)
+    rows = {
+        "start": signed_up + np.hstack([0 * time, np.where(changed, change, np.nan)]),
+        "end": signed_up + np.hstack([np.minimum(time, change), time]),
+        "event": np.hstack([seen["event"] & ~changed, seen["event"]]),
+        "x1": np.arange(400) // 200,
+        "subject": np.arange(replicates)[:, np.newaxis] * 200 + np.arange(400) % 200,
+    }
+    call = "with a predictor that changes, 200 subjects"
+    yield covers(f"`cox` {call}", by_group(visstat.cox, "terms", **rows), np.exp(0.5))
+    terms = by_group(visstat.survival_model, "terms", **rows).query("term == 'x1'")
+    yield covers(f"`survival_model` {call}", terms, np.exp(0.5), "hazard_ratio")
+
+
 def _inspected(random: Random, failure: np.ndarray) -> dict[str, Any]:
     """Every quarter of a unit of time, up to a random last visit."""
     seen = np.floor(4 * random.uniform(0.25, 4, failure.shape)) / 4

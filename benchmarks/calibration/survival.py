@@ -97,3 +97,20 @@ def competing_risks(random: Random, replicates: int) -> Iterator[Rate]:
     entry = random.uniform(-1, 1, cause.shape).clip(0).round(1)
     late = {"entry": entry, "time": entry + np.ceil(10 * call["time"]) / 10}
     yield rejects("its `p` with ties and late entry", test(**call | late))
+
+
+def late_entry(random: Random, replicates: int) -> Iterator[Rate]:
+    shape = (replicates, 150)
+    subjects = follow_up(random, random.exponential(size=shape))
+    # The exponential has no memory, so time from entry is like time from the start.
+    subjects["entry"] = random.uniform(-1, 1, shape).clip(0)
+    subjects["time"] += subjects["entry"]
+    call = "with late entry, 150 subjects"
+    table = by_group(visstat.km, "rows", **subjects, at=1, share=0.25)
+    yield covers(f"`km` {call}", table, np.exp(-1))
+    yield covers("its `quantile`", table, -np.log(0.75), "quantile")
+    table = by_group(visstat.survival_model, "rows", **subjects, at=1)
+    yield covers(f"`survival_model` {call}", table, np.exp(-1))
+    subjects["cause"] = subjects.pop("event") * random.choice([1, 2], shape, p=[0.4, 0.6])
+    table = by_group(visstat.cumulative_incidence, **subjects, event_value=1, at=1)
+    yield covers(f"`cumulative_incidence` {call}", table, 0.4 - 0.4 / np.e)

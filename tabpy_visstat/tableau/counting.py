@@ -202,7 +202,7 @@ def _tallied(slots: Slots, name: str) -> Counted:
         slots.declared(Role.TALLY) if role is Role.STATUS else name: sums.outcome,
         slots.declared(Role.COUNT): sums.known,
         slots.declared(Role.ROWS): sums.rows,
-        slots.declared(Role.OTHER_STATUS): None if blank else sums.other_status,
+        slots.declared(Role.OTHER_STATUS): sums.other_status,
     }
     kept = {argument: text for argument, text in written.items() if argument and text}
     return Counted(kept, (name, option, FREQUENCY.name), found)

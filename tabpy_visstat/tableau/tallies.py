@@ -52,7 +52,7 @@ def of_status(
         rows_where(matches, frequency),
         rows_where(known, frequency),
         f"SUM({frequency})" if frequency else all_rows(status),
-        f'ATTR(IF {matches} THEN NULL ELSEIF {text} <> "" THEN {text} END)',
+        f"ATTR(IF {matches} THEN NULL ELSEIF {known} THEN {text} END)",
     )
 
 

@@ -31,6 +31,7 @@ REASONS = ["Moved", "moved ", "Price", "Service", None, ""]
 REGISTER = ["Dead", "Alive", "[Not Available]", "N/A ", None]
 SUMMARY = "value=[V]|sd=[V]|count=[V]"
 DATES = "start=[From]|end=[To]|as_of=2025-06-30"
+UP_TO_AS_OF = {"To": ["2025-03-01", "2025-06-30", "2025-06-30", None]}
 FREQUENCY = {"N": [1, 2, 5]}
 SUMS = {"data": {"K": [0, 1, 2, 2, None], "N": [2, 3, 5]}}
 DAYS = {"D": [f"{year}-0{month}-15" for year in (2023, 2024) for month in range(1, 6)] + [None]}
@@ -131,7 +132,7 @@ OTHERS = [
     Case("km", "time=[T]|event=[E]|weight=[W]|output=se"),
     Case("km", "time=[T]|event=[E]|subject=[G]|output=se"),
     Case("km", "time=[T]|event=[E]|ahead=1|revenue=[W]|output=lifetime_value"),
-    Case("km", f"{DATES}|event=[E]|ahead=30|output=remaining"),
+    Case("km", f"{DATES}|event=[E]|ahead=30|output=remaining", UP_TO_AS_OF),
     Case("logrank", "time=[T]|event=[E]|group=[G]|output=pair_adjusted_p"),
     Case("cumulative_incidence", "time=[T]|cause=[S]|event_value=1", {"S": [0, 1, 2, None]}),
     Case("cumulative_incidence", "time=[T]|cause=[S]|event_value=Moved", {"S": REASONS}),

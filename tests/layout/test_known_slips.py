@@ -221,3 +221,12 @@ def test_several_reasons_as_the_event_beside_blanks_for_live_customers(view):
     command = 'km|time=[Days]|event=[Why] = "Moved" OR [Why] = "Rude"|at=2'
     assert "blank='censored'" in view(command, rows, "Days", refused=True)
     assert view(f"{command}|blank=censored", rows, "Days") == close([4 / 5] * 3)
+
+
+def test_a_forecast_sees_other_ways_to_leave_whatever_a_blank_means(view):
+    command = "km|time=[Days]|event=[Why]|event_value=Price|ahead=1|output=survival_ahead"
+    rows = {"Days": [1, 2, 3, 4], "Why": ["Moved", "Price", None, "Moved"]}
+    error = view(f"{command}|blank=censored", rows, "Days", "Why", refused=True)
+    assert "cannot tell who is live" in error
+    rows["Why"] = ["Active", "Price", "N/A", "Active"]
+    assert view(f"{command}|blank=unknown", rows, "Days", "Why") == [0.5, 0, None, None]

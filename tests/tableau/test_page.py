@@ -233,3 +233,13 @@ def test_an_ambiguous_file_asks_how_to_read_it(page, tmp_path):
     page("#hint-dates option[value=dmy]").click()
     assert "visstat_km" in page.settled()
     assert page("#chart").is_displayed()
+
+
+def test_a_default_can_be_picked_where_a_message_asks_for_it(page):
+    page.open("survival_model")
+    page.drop(ROOT / "workbooks" / "subscriptions.csv")
+    page.enter(start="[Signed Up]", end="[Cancelled]", as_of="2025-12-31")
+    page.enter(ahead="30", revenue="2")
+    assert "monthly fee" in page.error_at("unit")
+    assert "unit='days'" in page.enter(unit="days")
+    assert page("#chart").is_displayed()

@@ -85,8 +85,9 @@ FUNCTION = Function[CoxModels](
         To compare with R: `subject` is its cluster. The baseline hazard and the residuals follow
         `ties`, and are Breslow's for exact ties. `ph_p` is cox.zph's, on its Kaplan-Meier time
         scale. The limits of `quantile` are the times at which survfit's limits, on the log scale,
-        first show that `share` have had the event. Unlike in R, `ph_p`, `ph_global_p` and `lr_p`
-        are robust where the errors are: `lr_p` gets Rao and Scott's second-order correction.
+        first show that `share` have had the event. Unlike in R, those limits, `ph_p`, `ph_global_p`
+        and `lr_p` are robust where the errors are: `lr_p` gets Rao and Scott's second-order
+        correction.
         {LIMITS}""",
     analysis=CoxModels,
     columns=(*SURVIVAL_COLUMNS, STRATA, WEIGHT, SUBJECT, TRAIN, GROUP, AT, *FORECAST_COLUMNS),

@@ -52,6 +52,7 @@ class CoxModels(TermModel, Forecasts):
             if call[TIES] == "exact" and argument in call:
                 raise InputError(f"ties='exact' takes no {argument.name}. Use ties='efron'.")
         self.subjects = read_subjects(call)
+        self.refuse_unclear_forecasts()
         self._null = self.nulls(STRATA)
         self._complete = self.subjects.usable
         for null in self._null.values():

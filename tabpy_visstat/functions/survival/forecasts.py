@@ -9,6 +9,7 @@ from tabpy_visstat.calls import options
 from tabpy_visstat.calls.analysis import Analysis
 from tabpy_visstat.calls.arguments import needs
 from tabpy_visstat.calls.columns import NON_NEGATIVE, NUMBER, Column
+from tabpy_visstat.calls.errors import InputError
 from tabpy_visstat.calls.notes import Notes
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.outputs import Getter, Output, Per, per_group, per_mark
@@ -16,13 +17,13 @@ from tabpy_visstat.calls.values.categories import Label
 from tabpy_visstat.calls.values.dates import SECONDS_IN, YEAR
 from tabpy_visstat.functions.core.sides import Of, with_limits
 from tabpy_visstat.functions.core.training import in_training
-from tabpy_visstat.functions.survival.arguments import START, SUBJECT, UNIT
+from tabpy_visstat.functions.survival.arguments import AS_OF, END, START, UNIT
+from tabpy_visstat.functions.survival.histories import superseded
 from tabpy_visstat.functions.survival.status import EVENT
 from tabpy_visstat.functions.survival.subjects import Subjects
 from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.survival.kaplan_meier import discounted
-from tabpy_visstat.stats.survival.timeline import TOLERANCE
 
 
 def _fraction(name: str, doc: str, default: float, accepts: str) -> Option[float]:
@@ -37,11 +38,16 @@ def _fraction(name: str, doc: str, default: float, accepts: str) -> Option[float
 
 
 AHEAD = Column(
-    "ahead", "How far past its own time each live subject is forecast.", NON_NEGATIVE, constant=True
+    "ahead",
+    "How far past its own time each live subject is forecast. With `as_of`, only one who is "
+    "followed up to then is live.",
+    NON_NEGATIVE,
+    constant=True,
 )
 REVENUE = Column(
     "revenue",
-    "What one subject brings in for each unit of time: for a monthly fee, time is in months.",
+    "What one subject brings in for each unit of time: for a monthly fee, time is in months. With "
+    "dates, it needs `unit`.",
     NUMBER,
     constant=True,
 )
@@ -91,27 +97,60 @@ class Forecasts(Analysis):
         return np.isnan(self.subjects.events + self._subject_count) | (self._subject_count == 0)
 
     @cached_property
-    def continued(self) -> Bools:
-        """The rows after which their subject has another."""
-        call, entry = self.call, self.subjects.entry
-        continued = np.zeros(call.size, bool)
-        if SUBJECT in call and entry is not None:
-            subjects, time = call[SUBJECT].groups(), self.subjects.time
-            for side in (in_training(call), ~in_training(call)):
-                last_entry = subjects.max(np.where(side & (entry < time), entry, np.nan))
-                continued |= side & (subjects.expand(last_entry) >= time * (1 - TOLERANCE))
-            continued &= ~call[SUBJECT].null
-        return continued
+    def _ended(self) -> Bools:
+        """The rows whose follow-up stopped before as_of."""
+        call, still_open = self.call, self.subjects.still_open
+        if AS_OF not in call or still_open is None:
+            return np.zeros(call.size, bool)
+        return (call[END].values < call[AS_OF].values) & ~still_open
+
+    @cached_property
+    def _not_begun(self) -> Bools:
+        call = self.call
+        if AS_OF not in call:
+            return np.zeros(call.size, bool)
+        return (call[START].values > call[AS_OF].values) & np.isnan(self.subjects.time)
+
+    @cached_property
+    def _superseded(self) -> Bools:
+        return superseded(self.call, self.subjects.clock, ~self._ended)
+
+    @cached_property
+    def _latest(self) -> Bools:
+        """The rows that say how their subjects stand now."""
+        return ~self._superseded & ~self._not_begun
 
     @cached_property
     def _gone(self) -> Bools:
-        return (self.subjects.events == self._subject_count) & ~self._unknown & ~self.continued
+        return (self.subjects.events == self._subject_count) & ~self._unknown & self._latest
+
+    @cached_property
+    def _lapsed(self) -> Bools:
+        """Their subjects may have left in another way, or only not have been seen since."""
+        return self._ended & self._latest & (self.subjects.events < self._subject_count)
 
     @cached_property
     def live(self) -> Bools:
         """The marks to forecast. One that is only scored needs no status."""
         without_event = np.where(self._unknown, ~in_training(self.call), self.subjects.events == 0)
-        return without_event & ~self.continued
+        return without_event & self._latest & ~self._ended
+
+    def refuse_unclear_forecasts(self) -> None:
+        call = self.call
+        if REVENUE in call and START in call and call[START].are_dates and UNIT not in call:
+            raise InputError(
+                "revenue is for each unit of time, and ahead is in that unit.",
+                remedy="Add unit='months' for a monthly fee, or name another unit.",
+                argument=UNIT.name,
+            )
+        several = AHEAD in call and (self.subjects.other_statuses or 0) > 1
+        if several and (AS_OF not in call or self._lapsed.any()):
+            raise InputError(
+                "several other statuses count as no event, so a forecast cannot tell who is live.",
+                remedy="Make a field that is true for everyone who has left, for any reason, and "
+                "pass that as event, with no event_value.",
+                argument=EVENT.name,
+            )
 
     @cached_property
     def _now(self) -> Floats:
@@ -140,7 +179,7 @@ class Forecasts(Analysis):
         return self._for_the_live(area * self.call[REVENUE])
 
     def _at_risk(self, value: Floats) -> Floats:
-        certain = discounted(self.call[AHEAD], float(np.log1p(self.call[DISCOUNT])))
+        certain = discounted(self.call[AHEAD], self._discount_rate)
         return certain * self.call[REVENUE] - value
 
     @property
@@ -150,16 +189,17 @@ class Forecasts(Analysis):
     @cached_property
     def total_revenue_at_risk(self) -> Floats:
         """It counts the live on a mark with some who have left, and is NaN if any is unknown."""
-        counted = ~self._unknown & ~self.continued
-        live = np.where(counted, self._subject_count - self.subjects.events, 0)
+        counted = ~self._unknown & self._latest
+        live = np.where(counted, self._subject_count - self.subjects.events, 0.0)
         if (only_scored := self.live & self._unknown).any():
             # A count is of the subjects with a status, and so cannot say how many these are.
             live = np.where(only_scored, 1 if self.subjects.count is None else np.nan, live)
         each = self.revenue_at_risk
         if (mixed := (live > 0) & ~self.live).any():
             now = np.where(mixed, self.subjects.time, np.nan)
-            area = self.area_ahead(now, self.call[AHEAD], float(np.log1p(self.call[DISCOUNT])))
+            area = self.area_ahead(now, self.call[AHEAD], self._discount_rate)
             each = np.where(mixed, self._at_risk(area * self.call[REVENUE]), each)
+        live[self._lapsed] = np.nan
         return self.groups.sum(np.where(live == 0, 0, live * each))
 
     def explain_forecasts(self, notes: Notes, scored: Bools) -> Bools:
@@ -167,8 +207,15 @@ class Forecasts(Analysis):
         call = self.call
         if AHEAD not in call:
             return np.zeros(call.size, bool)
-        notes.marks(self.continued, "Its subject's forecast is on that subject's last row.")
-        neither = ~(self.live | self._gone | self.continued)
+        notes.marks(self._superseded, "Its subject's forecast is on that subject's last row.")
+        notes.marks(self._not_begun, "It has not begun by as_of, so it has no forecast.")
+        notes.marks(
+            self._lapsed,
+            "It ends before as_of without the event, so it may not be live and has no forecast.",
+            "If it has left, count that as the event. If it goes on in another row, pass subject. "
+            "If end is only when it was last seen, leave out as_of.",
+        )
+        neither = self._latest & ~(self.live | self._gone | self._lapsed)
         notes.marks(neither & self._unknown, "Its status is unknown, so it has no forecast.")
         notes.marks(
             neither & ~self._unknown,

@@ -114,7 +114,8 @@ FUNCTION = Function[KaplanMeier](
         To compare with R: results are those of survfit and its quantile, but with log-log limits
         by default. Those of the cumulative hazard are on the log scale unless `interval` is plain.
         Errors are Greenwood's. With `weight` or `subject` they are R's robust ones, and `n`,
-        `at_risk`, `events` and `censored` stay plain counts.
+        `at_risk`, `events` and `censored` stay plain counts. Where a limit of the curve rises
+        again, R's limit of a quantile can be later than the first time that it gets there.
     """,
     analysis=KaplanMeier,
     columns=(*SURVIVAL_COLUMNS, GROUP, AT, *FORECAST_COLUMNS, WEIGHT, SUBJECT, TRAIN),

@@ -11,7 +11,8 @@ from tabpy_visstat.calls.notes import Notes
 from tabpy_visstat.functions.core.sides import ESTIMATE, LOWER, UPPER
 from tabpy_visstat.functions.survival.arguments import INTERVAL, SUBJECT, WEIGHT
 from tabpy_visstat.functions.survival.forecasts import SHARE, Forecasts
-from tabpy_visstat.functions.survival.status import BLANK, EVENT_COUNT
+from tabpy_visstat.functions.survival.histories import continued
+from tabpy_visstat.functions.survival.status import EVENT_COUNT
 from tabpy_visstat.functions.survival.step_curves import StepCurves
 from tabpy_visstat.functions.survival.subjects import read_subjects
 from tabpy_visstat.stats.core.arrays import Floats
@@ -37,6 +38,7 @@ class KaplanMeier(StepCurves, Forecasts):
 
     def __init__(self, call: Call) -> None:
         super().__init__(call, read_subjects(call))
+        self.refuse_unclear_forecasts()
         self._limits: dict[int, Floats] = {}
 
     @cached_property
@@ -72,7 +74,7 @@ class KaplanMeier(StepCurves, Forecasts):
     def median_follow_up(self) -> Floats:
         rows = self.sets.rows
         censored = (1 if rows.count is None else rows.count) - rows.events
-        censored *= ~self.continued[self.used]
+        censored *= ~continued(self.call, self.subjects.clock)[self.used]
         curves = self._curves_of(replace(self.sets, rows=replace(rows, events=censored)))
         return median_time(self.sets.line, curves.survival)
 
@@ -120,7 +122,7 @@ class KaplanMeier(StepCurves, Forecasts):
         fitted = self.n > 0
         if EVENT_COUNT in self.call and not self.sets.events.any():
             notes.groups(fitted, "No subject has the event; check the test in event_count.")
-        if (self.subjects.other_statuses or 0) + (self.call[BLANK] == "censored") > 1:
+        if (self.subjects.other_statuses or 0) > 1:
             notes.groups(
                 fitted,
                 "Several other statuses count as censored, so the curve is that of a world with "

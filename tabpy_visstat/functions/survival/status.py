@@ -114,9 +114,10 @@ def read_status(call: Call, followed: Bools, still_open: Bools | None) -> Status
     remarks["Its rows of unknown status are left out."] = unknown & (known > 0)
     left_out = {f"{stated.name} is null": unknown & (known == 0)}
     events = np.where(has_null & (known == 0), np.nan, np.nan_to_num(events))
-    return Status(
-        events, None if count is None else known, left_out, remarks, stated.other_statuses
-    )
+    others = stated.other_statuses
+    if others is not None and call[BLANK] == "censored":
+        others += 1
+    return Status(events, None if count is None else known, left_out, remarks, others)
 
 
 def _tallied(call: Call) -> _Stated:

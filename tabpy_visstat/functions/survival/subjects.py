@@ -11,7 +11,8 @@ from tabpy_visstat.calls.notes import COMPUTE_USING, NoResults, Notes
 from tabpy_visstat.calls.values.dates import DAY, SECONDS_IN
 from tabpy_visstat.functions.core.training import TRAIN, in_training
 from tabpy_visstat.functions.survival.arguments import AT, END, START, SUBJECT, UNIT, WEIGHT
-from tabpy_visstat.functions.survival.clock import read_clock, refuse_unclear_events
+from tabpy_visstat.functions.survival.clock import Clock, read_clock, refuse_unclear_events
+from tabpy_visstat.functions.survival.histories import refuse_copied_status
 from tabpy_visstat.functions.survival.status import (
     COUNT,
     EVENT,
@@ -46,7 +47,12 @@ class Subjects:
     left_out: dict[str, Bools]
     remarks: dict[str, Bools]
     other_statuses: int | None = None
-    """How many values of `event` there are beside `event_value`, up to 2."""
+    """How many values of `event` count as censored; 2 or more stands for several."""
+    still_open: Bools | None = None
+
+    @property
+    def clock(self) -> Clock:
+        return Clock(self.time, self.entry, self.still_open)
 
     @property
     def follow_up(self) -> FollowUp:
@@ -93,7 +99,7 @@ def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
     A function that has arguments of its own for the time passes it as `time`.
     """
     left_out = _LeftOut()
-    time, entry, still_open = read_clock(call, time, left_out.add)
+    time, entry, still_open = clock = read_clock(call, time, left_out.add)
     if entry is not None:
         left_out.add(time - entry <= TOLERANCE * time, "its time is not after its entry")
     if SUBJECT in call:
@@ -113,9 +119,13 @@ def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
         usable &= count > 0
     if SUBJECT in call and START in call:
         refuse_unclear_events(call, time, entry, events, stated=call.given.any(EVENT, EVENT_COUNT))
+    if SUBJECT in call:
+        refuse_copied_status(call, clock, events, usable)
     if not call.in_table and _all_equal(time[in_training(call)] if TRAIN in call else time):
         raise NoResults(ONE_TIME)
-    return Subjects(time, entry, events, count, usable, left_out.reasons, remarks, others)
+    return Subjects(
+        time, entry, events, count, usable, left_out.reasons, remarks, others, still_open
+    )
 
 
 def with_half_days(call: Call, subjects: Subjects) -> Subjects:

@@ -91,7 +91,8 @@ FUNCTION = Function[SurvivalModels](
         failure time models match R's survreg. Every mark with its predictors is scored, also with a
         null time or a false `train`. An event at time 0 is refused, but with plain dates one on the
         day of its start counts as half a day. Constant, collinear and infinite terms are treated as
-        in cox.
+        in cox. With `weight`, the robust errors count each row's score by its weight, which
+        survreg's in survival 3.5 do not.
 
         Three flexible models are fitted with lifelines. generalized-gamma also stretches time, and
         has weibull and lognormal as special cases. spline (Royston and Parmar's) bends smoothly at

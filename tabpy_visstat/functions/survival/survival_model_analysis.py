@@ -13,6 +13,7 @@ from tabpy_visstat.functions.core.sides import SUFFIXES
 from tabpy_visstat.functions.core.training import trainable
 from tabpy_visstat.functions.regression.design import Design
 from tabpy_visstat.functions.regression.model import Ratios, TermModel, by_side
+from tabpy_visstat.functions.survival.arguments import WEIGHT
 from tabpy_visstat.functions.survival.forecasts import REVENUE, SHARE, TOTAL_AT_RISK, Forecasts
 from tabpy_visstat.functions.survival.horizon import shared_horizon
 from tabpy_visstat.functions.survival.survival_model_arguments import (
@@ -41,6 +42,7 @@ class SurvivalModels(Forecasts, TermModel):
         super().__init__(call)
         self.model = call[MODEL]
         self.subjects = read_marks(call)
+        self.refuse_unclear_forecasts()
         training = self.subjects.usable & trainable(call)
         self.n = self.subjects.total(self.groups, training)
         self.rows = Training.of(call, self.subjects, training)
@@ -159,7 +161,7 @@ class SurvivalModels(Forecasts, TermModel):
 
     @property
     def aic(self) -> Floats:
-        if self.model == "turnbull":
+        if self.model == "turnbull" or WEIGHT in self.call:
             return self._null
         return 2 * (self.fitted.models.fit.kept.sum(axis=1) - self.log_likelihood)
 

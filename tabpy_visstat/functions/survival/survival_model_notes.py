@@ -8,6 +8,7 @@ from tabpy_visstat.calls.values.categories import Categories
 from tabpy_visstat.functions.core.sides import ESTIMATE, LOWER
 from tabpy_visstat.functions.core.training import in_training
 from tabpy_visstat.functions.regression.model import UNSCORED, note_few_subjects
+from tabpy_visstat.functions.survival.arguments import WEIGHT
 from tabpy_visstat.functions.survival.forecasts import AHEAD, REVENUE, SHARE
 from tabpy_visstat.functions.survival.horizon import in_null_group
 from tabpy_visstat.functions.survival.subjects import NO_EVENTS, NO_TRAINING_MARKS
@@ -104,12 +105,15 @@ class ExplainedModels(SurvivalModels):
             self.fitted.models.fitted & np.isnan(self.gap.largest),
             "Inexact times give no fit_gap: compare the curve with that of model='turnbull'.",
         )
+        if WEIGHT in self.call:
+            notes.groups(self._has_curve, "Weights leave no aic: compare models by fit_gap.")
         self._explain_shapes(notes)
         self._explain_extrapolation(notes, self.typical)
         if REVENUE in self.call:
             notes.groups(
                 self._has_curve & np.isnan(self.total_revenue_at_risk),
-                "There is no total at risk: some live subjects lack a revenue or a forecast.",
+                "There is no total at risk: some subjects who may be live lack a revenue or a "
+                "forecast.",
             )
 
     def _explain_turnbull(self, notes: Notes, curves: Turnbulls) -> None:

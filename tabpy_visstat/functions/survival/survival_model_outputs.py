@@ -95,7 +95,8 @@ OF_A_MODEL: tuple[Output[SurvivalModels], ...] = (
     ),
     per_group(
         "aic",
-        "Akaike's criterion: of models on the same marks, the lowest fits best.",
+        "Akaike's criterion: of models on the same marks, the lowest fits best. Null with "
+        "`weight`, whose scale would decide the order.",
         lambda a: a.aic,
     ),
     per_group(

@@ -121,8 +121,10 @@ function showBox(box, kind, value) {
   }
   input.parentNode.querySelector("small").replaceChildren(...prose(box.help));
   if (tag === "SELECT") {
-    const choices = [...new Set([...box.choices, value])].filter(choice => choice && (choice === value || choice !== box.example || box.is_field));
-    fillMenu(input, [["", box.is_field ? "" : box.example], ...choices.map(choice => [choice, choice])], value);
+    // The empty choice stands for the default, unless a message asks for one to be picked.
+    const standsFor = box.is_field || shown.argument === box.name || value === box.example ? "" : box.example;
+    const choices = [...new Set([...box.choices, value])].filter(choice => choice && choice !== standsFor);
+    fillMenu(input, [["", standsFor], ...choices.map(choice => [choice, choice])], value);
   } else {
     input.placeholder = box.example && box.is_field ? `such as ${box.example}` : box.example;
     input.setAttribute("list", `${id}-list`);
