@@ -27,6 +27,8 @@ class Example:
         }
         if "pool" in function.arguments:
             self.options["pool"] = True
+        if self.options.get("model") == "poisson":
+            self.options["frequency"] = True
         self.size = len(next(iter(self.columns.values()), []))
         self.checked = names.checked_names(function, [*self.columns, *self.options])
         self.given = self.checked.names

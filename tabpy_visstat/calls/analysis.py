@@ -1,13 +1,21 @@
 """The base of each function's glue."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.notes import Notes
+from tabpy_visstat.stats.core.arrays import Bools
 from tabpy_visstat.stats.core.caching import cached_property
 from tabpy_visstat.stats.core.groups import Groups
+
+
+class Owed(NamedTuple):
+    """The marks that should get a score, and those of them that do not."""
+
+    due: Bools
+    lacking: Bools
 
 
 class Analysis:
@@ -32,6 +40,10 @@ class Analysis:
     def groups(self) -> Groups:
         """The marks that share each value of a per-group output."""
         return self.call.groups
+
+    def owed(self) -> Owed | None:
+        """For a call whose arguments ask for a score for only some marks, such as the live."""
+        return None
 
     def explain(self, notes: Notes) -> None:
         """Add a reason for every null. It runs only when a note is asked for."""

@@ -26,6 +26,8 @@ class Call:
     table: Mapping[str, Values]
     column_names: Mapping[str, str]
     """With a table, the column that each argument names."""
+    history: int = 0
+    """How many of the first rows are there only to learn from, when another file is scored."""
 
     def __getitem__(self, argument: Argument[Value]) -> Value:
         """An option, or a column that was given, as its kind reads it."""

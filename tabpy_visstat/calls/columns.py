@@ -77,6 +77,8 @@ class Column(Argument[Value_co]):
     """For a category: whether it was observed, like a class, and does not just divide rows."""
     pools_marks: bool = False
     """Whether the marks that share its value are combined, so that none is taken as one row."""
+    if_a_total: str = ""
+    """For a key that may be taken for the total of the `count` rows: what to pass if it is."""
     values_named_by: Argument[object] | None = None
     """For a status: the option that says which of its values is the outcome."""
     nulls_named_by: Argument[object] | None = None

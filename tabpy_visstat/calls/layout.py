@@ -26,6 +26,7 @@ class Slip(StrEnum):
     UNKNOWN_STATUS = "unknown"
     MISCOUNTED = "miscounted"
     UNPAIRED = "unpaired"
+    DISTINCT = "distinct"
 
     def finding(self, argument: str, field: str) -> str:
         return f"{self} {argument}: {field}"
@@ -64,27 +65,40 @@ WORDING = {
         "are not null on the same rows in {mark}, so their sums would count different things.",
         "If a null means 0, wrap its field in ZN(); if it means unknown, filter those rows out.",
     ),
+    Slip.DISTINCT: (
+        "would be added up over {mark} and others, which may count the same ones again.",
+        "Take the dimensions that the formula does not name out of the view, or untick them under "
+        "Compute Using.",
+    ),
 }
 
 
-def refuse_slips(check: Any, columns: Mapping[str, Any]) -> None:
-    """`columns` are the call's other arguments, as they were sent."""
+def refuse_slips(check: Any, columns: Mapping[str, Any]) -> str | None:
+    """`columns` are the call's other arguments, as they were sent. It returns the finding of a
+    distinct count, which is a slip only if marks are added up."""
     findings = as_values(check)
     if findings is None:
         findings = [check]
     if isinstance(findings, list) and findings.count("") == len(findings):
-        return
-    position = next((at for at, found in enumerate(findings) if not is_null(found)), None)
-    if position is None:
-        return
-    match = _FINDING.fullmatch(str(findings[position]))
+        return None
+    distinct = None
+    for position, found in enumerate(findings):
+        if str(found).startswith(Slip.DISTINCT):
+            distinct = str(found)
+        elif not is_null(found):
+            raise slip_error(str(found), position, columns)
+    return distinct
+
+
+def slip_error(finding: str, position: int, columns: Mapping[str, Any]) -> InputError:
+    match = _FINDING.fullmatch(finding)
     if not (match and match[1] in WORDING):
-        raise InputError("check is not as generated at {mark}.", position, "Generate it again.")
+        return InputError("check is not as generated at {mark}.", position, "Generate it again.")
     slip, argument, field = Slip(match[1]), match[2], printable(match[3], LONGEST_FIELD)
     problem, remedy = WORDING[slip]
     if slip is Slip.MIXED and _holds_dates(as_values(columns.get(argument))):
         remedy = f"Put it on Detail as an exact date. {TICK}"
-    raise InputError(f"{field} {problem}", position, remedy, argument)
+    return InputError(f"{field} {problem}", position, remedy, argument)
 
 
 def _holds_dates(values: Values | None) -> bool:

@@ -214,6 +214,7 @@ FREQUENCY = replace(
     ),
     fixed=True,
 )
+EACH_OR_TOTAL = "Add frequency=true if it is the outcome of each of the rows that are counted."
 SEED = whole("seed", "The same seed gives the same answer on every call.", 0, 0, 2**53)
 POOL = switch(
     "pool", "With `count` and no `group`: one interval for all the marks, not one for each."

@@ -39,6 +39,7 @@ TERM = replace(
 # Text with more different numerals than this may be measurements, or may be codes.
 MOST_NUMERALS = 10
 _NUMERAL = re.compile(r"[-+($€£¥\s]*[.,]?\d[\d.,'\s]*(?:[eE][-+]?\d+)?(?:[%€)]\s*)?")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
 
 
 @dataclass(frozen=True)
@@ -122,6 +123,13 @@ def _by_type(name: str, values: Values) -> Floats | Categories:
 
 def _unless_numerals(name: str, column: Categories) -> Categories:
     """A few words among them, such as "N/A", leave the doubt as it was."""
+    if column.labels and all(_DATE.fullmatch(str(label)) for label in column.labels):
+        raise InputError(
+            f"{name} holds dates, which may be a trend or categories.",
+            remedy="For a trend, pass a number, such as the days since a fixed date. For an effect "
+            f"of each date, add categorical={name!r}.",
+            argument=CATEGORICAL.name,
+        )
     if len(column.labels) > MOST_NUMERALS:
         numerals = sum(isinstance(v, str) and bool(_NUMERAL.fullmatch(v)) for v in column.labels)
         if numerals > max(MOST_NUMERALS, len(column.labels) / 2):

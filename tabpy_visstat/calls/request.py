@@ -8,6 +8,7 @@ import numpy as np
 
 from tabpy_visstat.calls import names, options
 from tabpy_visstat.calls.call import Call
+from tabpy_visstat.calls.columns import Role
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.errors import Edge, InputError
 from tabpy_visstat.calls.inputs import (
@@ -17,7 +18,7 @@ from tabpy_visstat.calls.inputs import (
     numbered_fields,
     read_table,
 )
-from tabpy_visstat.calls.layout import CHECK, refuse_slips
+from tabpy_visstat.calls.layout import CHECK, refuse_slips, slip_error
 from tabpy_visstat.calls.outputs import Output, Table
 from tabpy_visstat.calls.predictors import (
     CATEGORICAL,
@@ -93,8 +94,7 @@ def _refuse_positional(function: Function, count: int) -> None:
 
 def _read(function: Function, arguments: dict[str, Any], edge: Edge) -> Request:
     table = read_table(arguments.pop("table", {}))
-    if CHECK in arguments:
-        refuse_slips(arguments.pop(CHECK), arguments)
+    distinct = refuse_slips(arguments.pop(CHECK), arguments) if CHECK in arguments else None
     asked = OUTPUT.read(arguments.pop("output", None))
     chosen = {
         option.name: value
@@ -123,7 +123,23 @@ def _read(function: Function, arguments: dict[str, Any], edge: Edge) -> Request:
         chosen.get(CATEGORICAL.name),
         chosen.get(CONTINUOUS.name),
     )
-    return Request(function, Call(size, given, values, predictors, edge, table, named), wanted)
+    call = Call(size, given, values, predictors, edge, table, named)
+    if distinct and (position := _first_added_up(function, call, raw)) is not None:
+        raise slip_error(distinct, position, arguments)
+    return Request(function, call, wanted)
+
+
+def _first_added_up(function: Function, call: Call, raw: Mapping[str, Values]) -> int | None:
+    """The first mark with all the keys of an earlier one, unless each mark is a unit itself."""
+    unpooled = any(column.pools_marks and column not in call for column in function.columns)
+    if unpooled or function.stands_alone(call):
+        return None
+    changed = function.roles(call)
+    roles = {column.name: changed.get(column, column.role) for column in function.columns}
+    keys = [values for name, values in raw.items() if roles.get(name, Role.KEY) is Role.KEY]
+    first: dict[str, int] = {}
+    places = (str([values[at] for values in keys]) for at in range(call.size))
+    return next((at for at, place in enumerate(places) if first.setdefault(place, at) != at), None)
 
 
 def _read_columns(function: Function, raw: Mapping[str, Values]) -> dict[str, Any]:

@@ -68,6 +68,7 @@ def formula_arguments(
         for name, fields in inputs.fields.items()
     }
     count = next((c.name for c in function.columns if c.role is Role.COUNT and c in call), None)
+    used_up = (PREDICTORS, FREQUENCY) if {*roles.values()} & {*SUMMED} else (PREDICTORS,)
     for name, role in roles.items():
         if count and name != count and role in SUMMED:
             own = (inputs.fields[each][0] for each in (name, count))
@@ -77,7 +78,7 @@ def formula_arguments(
         typed |= {c.name: measure for c in function.columns if c.role in (Role.SPREAD, Role.COUNT)}
     for name, value in arguments.items():
         declared = function.arguments.get(name)
-        if isinstance(declared, Option) and declared not in (PREDICTORS, FREQUENCY):
+        if isinstance(declared, Option) and declared not in used_up:
             typed[name] = _option_text(function, declared, value, call)
         elif isinstance(declared, Column) and name not in typed:
             typed[name] = value

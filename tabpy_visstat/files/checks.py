@@ -64,7 +64,8 @@ def refuse_left_out(job: Job, most: float) -> None:
         row = int(unused.argmax())
         why = " ".join(text for text, where in notes.of_marks if np.asarray(where)[row])
         _refuse(sheet, unused, share, most, "were left out", why)
-    if len(job.sheets) > 1 and (share := (unscored := _unscored(job)).mean()) > most:
+    unscored, share = _unscored(job)
+    if share > most:
         why = tables.notes.per_mark()[job.own_rows][unscored.argmax()]
         _refuse(job.sheet, unscored, share, most, "to score got no score", why)
 
@@ -77,7 +78,16 @@ def _refuse(sheet: Sheet, bad: Bools, share: float, most: float, what: str, why:
     )
 
 
-def _unscored(job: Job) -> Bools:
+def _unscored(job: Job) -> tuple[Bools, float]:
+    """The rows to score that got no score, and their share."""
+    if owed := job.tables.analysis.owed():
+        due, lacking = (marks[job.own_rows] for marks in owed)
+        return lacking, lacking.sum() / max(due.sum(), 1)
+    lacking = _without_result(job) if len(job.sheets) > 1 else np.zeros(1, bool)
+    return lacking, float(lacking.mean())
+
+
+def _without_result(job: Job) -> Bools:
     """The rows without the main result, or with none if the file lacks what that one needs."""
     table = job.tables["rows"]
     null = {
@@ -105,8 +115,8 @@ def refuse_no_results(job: Job) -> None:
     known = not (judged and all(_is_null(table.results[name]).all() for name in judged))
     if not (known and np.nansum(tables.analysis.n)):
         why = next(filter(None, tables.notes.per_mark()), "")
-    elif len(job.sheets) > 1 and _unscored(job).all():
-        why = tables.notes.per_mark()[-1]
+    elif (unscored := _unscored(job))[1] == 1:
+        why = tables.notes.per_mark()[job.own_rows][unscored[0].argmax()]
     else:
         return
     raise InputError(f"the check for results failed: they are null on every row. {why}")

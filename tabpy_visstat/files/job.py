@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -56,7 +56,7 @@ class Job:
     @property
     def own_rows(self) -> slice:
         """Its rows in the call."""
-        return slice(self.tables.call.size - self.sheet.lines.size, None)
+        return slice(self.tables.call.history, None)
 
     @cached_property
     def number_reader(self) -> NumberReader:
@@ -163,6 +163,9 @@ def prepare(
         if score:
             arguments, table = scoring.held_out(plan, arguments, table, sheet.lines.size)
         request = read_request(function, {**arguments, "table": table}, table_edge=edge)
+        if score:
+            request = request._replace(call=replace(request.call, history=sheet.lines.size))
+            scoring.refuse_other_codes(request.call)
     return Job(Tables(request), arguments, sheets, read, hints)
 
 
@@ -185,8 +188,10 @@ def _with_unused_columns(
     if len(sheets) > 1:
         names = [name for name in names if word(name) not in map(word, read)]
     table: dict[str, Values] = dict.fromkeys(names, np.broadcast_to(np.array(None), size))
-    if with_labels and names and len(sheets) == 1 and names[0] not in read:
-        table[names[0]] = sheets[0].table[0].to_numpy()
+    if with_labels and names and names[0] not in read:
+        labels = sheets[-1].table[names[0]].to_numpy()
+        history = np.full(size - labels.size, None)
+        table[names[0]] = np.append(history, labels) if history.size else labels
     return {**table, **read}
 
 

@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.columns import GROUP, Column, Learning, Role
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.errors import InputError, listed, quoted
 from tabpy_visstat.calls.options import word
 from tabpy_visstat.calls.request import Request
+from tabpy_visstat.calls.values.categories import Categories
 from tabpy_visstat.calls.values.raw import Values
 from tabpy_visstat.files.conditions import Condition, with_conditions
 from tabpy_visstat.files.hints import Hints
@@ -77,3 +79,16 @@ def held_out(
     if own := plan.call.column_names.get(argument):
         learns &= np.asarray(table[own]) == 1
     return {**arguments, argument: LEARNS}, {**table, LEARNS: learns}
+
+
+def refuse_other_codes(call: Call) -> None:
+    """As when one file has 0 and 1, and the other No and Yes. One new value is only new."""
+    for predictor in call.predictors:
+        if isinstance(values := predictor.values, Categories):
+            parts = np.split(values.codes, [call.history])
+            seen, scored = (np.unique(part[part >= 0]) for part in parts)
+            if scored.size > 1 and not np.isin(scored, seen).any():
+                raise InputError(
+                    f"no value of {quoted(predictor.name)} in the file to score is in the input.",
+                    remedy="Write its values in the same way in both, or leave that predictor out.",
+                )

@@ -11,7 +11,8 @@ from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
 from tabpy_visstat.stats.core.arrays import Bools, Ints
 
-MOST_GROUPS = 6
+# Enough for the days of the week.
+MOST_GROUPS = 7
 
 
 def largest(codes: Ints, sizes: np.ndarray, most: int) -> tuple[list[int], int]:

@@ -1,5 +1,7 @@
 """Bars: plain, beside what each is compared with, or diverging from 0."""
 
+import re
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -10,14 +12,14 @@ from tabpy_visstat.calls.tables import Tables
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
 from tabpy_visstat.plots._rows import drawable
-from tabpy_visstat.stats.core.arrays import Floats
+from tabpy_visstat.stats.core.arrays import Bools, Floats
 
 
 def draw(tables: Tables, chart: Bars) -> Figure:
     results, sources = tables.columns(chart.table), tables.source_rows(chart.table)
     values = results[chart.value].astype(float)
     beside = results[chart.beside].astype(float) if chart.beside else np.zeros(values.size)
-    known = drawable(tables, ~np.isnan(values + beside))
+    known = drawable(tables, ~np.isnan(values + beside) & _has_a_bar(tables, chart, values.size))
     if chart.ranked:
         known = known[np.argsort(-values[known], kind="stable")]
         known = known[: max(1, np.count_nonzero(values[known] > 0))]
@@ -41,8 +43,31 @@ def draw(tables: Tables, chart: Bars) -> Figure:
         style.in_percent(axes.xaxis)
     which = "the {} furthest from 0" if chart.diverging else "the first {}"
     part = style.part_shown(shown.size, known.size, which)
-    style.caption(figure, names.overall_finding(tables), chart.caption, part)
+    style.caption(
+        figure, names.overall_finding(tables), chart.caption, part, _lacking(tables, chart)
+    )
     return figure
+
+
+def _has_a_bar(tables: Tables, chart: Bars, size: int) -> Bools:
+    """Not the rows that were only learned from, and only one of those that make a point."""
+    if chart.table != "rows":
+        return np.ones(size, bool)
+    own = np.arange(size) >= tables.call.history
+    if _pooled_by(tables):
+        own &= np.isin(np.arange(size), tables.analysis.groups.first)
+    return own
+
+
+def _pooled_by(tables: Tables) -> list[str]:
+    pooling = (column for column in tables.function.columns if column.pools_marks)
+    return [name for column in pooling for name in tables.call.names_of(column)]
+
+
+def _lacking(tables: Tables, chart: Bars) -> str:
+    owed = tables.analysis.owed() if chart.table == "rows" else None
+    count = owed.lacking[tables.call.history :].sum() if owed else 0
+    return f"Rows with no result are left out: {count:,}." if count else ""
 
 
 def _diverging(axes: Axes, values: Floats) -> None:
@@ -70,4 +95,6 @@ def _name(tables: Tables, chart: Bars, row: int) -> str:
     # An export starts with the dimension that tells its rows apart.
     first = next(iter(call.table))
     own = f"Row {row + 1}" if first in call.column_names.values() else call.table[first][row]
+    for name in _pooled_by(tables):
+        own = re.sub(r"[T ]00:00:00[.0]*$", "", str(call.table[name][row]))
     return ", ".join(filter(None, (style.plain(own), group)))

@@ -51,6 +51,11 @@ def unpaired(argument: str, first: Expression, second: Expression) -> Check:
     return Check(Slip.UNPAIRED, argument, f"{first} and {second}", test)
 
 
+def distinct(argument: str, count: Expression) -> Check:
+    """True on every mark. Only the server can see whether several would be added up."""
+    return Check(Slip.DISTINCT, argument, count.text, f"{count} > 0")
+
+
 def as_one_field(checks: Iterable[Check]) -> str:
     """One column serves all the checks, and is empty text on a sound mark, to keep calls small."""
     branches = (

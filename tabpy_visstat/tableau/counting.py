@@ -7,7 +7,7 @@ from tabpy_visstat.calls.columns import SET, Column, Holds, Role
 from tabpy_visstat.calls.declaration import Function
 from tabpy_visstat.calls.errors import Advice, InputError
 from tabpy_visstat.calls.layout import Slip
-from tabpy_visstat.calls.options import FREQUENCY
+from tabpy_visstat.calls.options import EACH_OR_TOTAL, FREQUENCY
 from tabpy_visstat.tableau import checks, tallies
 from tabpy_visstat.tableau.arguments import Typed
 from tabpy_visstat.tableau.checks import Check
@@ -84,6 +84,7 @@ class Slots:
 
 def count_rows(slots: Slots) -> Counted:
     _refuse_two_readings(slots)
+    _refuse_total_as_key(slots)
     outcome, measure = slots.given(*OUTCOMES), slots.given(Role.MEASURE)
     if outcome and (flag := _summed_flag(slots, outcome)):
         return _tallied_again(slots, outcome, flag)
@@ -150,6 +151,18 @@ def _refuse_two_readings(slots: Slots) -> None:
             )
 
 
+def _refuse_total_as_key(slots: Slots) -> None:
+    if not slots.frequency or slots.stated_frequency:
+        return
+    for column in slots.function.columns:
+        if column.if_a_total and slots.roles[column.name] is Role.KEY:
+            raise InputError(
+                f"{column.name} beside a count of SUM({slots.frequency}) has two readings.",
+                remedy=f"{EACH_OR_TOTAL} {column.if_a_total}",
+                argument=FREQUENCY.name,
+            )
+
+
 def _rows_counted_if_present(slots: Slots) -> Expression | None:
     """The field of a typed COUNT([X]), if its nulls leave rows out. Other counts are refused."""
     name, count = slots.given(Role.COUNT), slots.field(Role.COUNT)
@@ -172,9 +185,10 @@ def _tallied(slots: Slots, name: str) -> Counted:
     flag, role, frequency = slots.typed.fields[name], slots.roles[name], slots.frequency
     column = slots.function.arguments[name]
     assert isinstance(column, Column)
-    if frequency and (role is Role.TALLY or slots.stated_frequency is False):
+    only_a_tally = role is Role.TALLY and FREQUENCY not in slots.function.options
+    if frequency and (only_a_tally or slots.stated_frequency is False):
         return _already_summed(slots, name)
-    if frequency and role is Role.OUTCOME and not slots.stated_frequency:
+    if frequency and role is not Role.STATUS and not slots.stated_frequency:
         raise InputError(
             f"{name}={flag} beside a count of SUM({frequency}) has two readings.",
             remedy="Add frequency=true if it is the outcome of all of a row's trials, or "
@@ -270,4 +284,6 @@ def _already_summed(slots: Slots, name: str) -> Counted:
     ]
     # An IF with no ELSE is null on purpose.
     pair = [*dict.fromkeys(each for each in summed if each and each.fields and not each.is_if)]
-    return Counted(checks=(checks.unpaired(name, *pair),) if len(pair) == 2 else ())
+    found = [checks.unpaired(name, *pair)] if len(pair) == 2 else []
+    counts = [each for each in (count, slots.typed.fields[name]) if each and each.inside("COUNTD")]
+    return Counted(checks=(*found, *(checks.distinct(name, each) for each in counts[:1])))

@@ -237,3 +237,36 @@ def test_live_customers_get_a_forecast_from_their_time_so_far(run, model, event)
     expected = run.table(command)["survival_ahead"][live.index].tolist()
     scored = run.table(f"{command} --score new.csv")["survival_ahead"].tolist()
     assert scored == pytest.approx(expected)
+
+
+VALUED = "survival_model time=T event=E ahead=10 revenue=1 model=exponential"
+HISTORY = "Id,T,E\nOld one,40,0\na,20,1\nb,60,1\n"
+
+
+def test_the_total_at_risk_is_that_of_the_scored_rows(run):
+    Path("live.csv").write_text("Id,T\nc,40\nd,5\n", encoding="utf-8")
+    result = run.table(f"{VALUED} --score live.csv", HISTORY)
+    # The rate is 1/60, so each loses 10 - 60 (1 - exp(-1/6)).
+    assert result["revenue_at_risk"].tolist() == pytest.approx([0.7889035] * 2)
+    assert result["total_revenue_at_risk"].tolist() == pytest.approx([2 * 0.7889035] * 2)
+
+
+def test_the_ranked_picture_has_the_scored_rows_and_counts_those_it_lacks(run):
+    Path("live.csv").write_text("Id,T\nNew one,40\nOther one,\n", encoding="utf-8")
+    assert run(f"{VALUED} --score live.csv --plot ranks.svg", HISTORY).status == 0
+    drawn = Path("ranks.svg").read_text(encoding="utf-8")
+    assert "New one" in drawn and "left out: 1." in drawn
+    assert "Old one" not in drawn and "None" not in drawn
+
+
+def test_a_night_on_which_the_live_get_no_forecast_fails(run):
+    command = "survival_model start=A end=B event=E as_of=100 ahead=10 --max-left-out 5%"
+    seen = "A,B,E\n0,20,1\n10,70,1\n5,90,1\n60,{}\n"
+    assert run(command, seen.format("100,0")).status == 0
+    assert "may not be live" in run.refusal(command, seen.format("99,0"))
+
+
+def test_a_predictor_that_is_coded_otherwise_in_the_file_to_score_is_refused(run):
+    Path("new.csv").write_text("X\nSmoker\nNever\n", encoding="utf-8")
+    command = "naive_bayes label=Y predictors=X --score new.csv"
+    assert "no value of 'X'" in run.refusal(command, "Y,X\n1,S\n0,N\n1,S\n0,S\n")

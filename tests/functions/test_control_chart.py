@@ -149,3 +149,28 @@ def test_one_mark_at_a_time_gives_null_and_the_remedy(kind):
 def test_slips_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         chart(**arguments)
+
+
+@pytest.mark.parametrize(
+    "order", [[1.1969, 2.1969, 1.197], [11969, 21969, 11970], [1011969, 1021969, 1011970]]
+)
+def test_dates_as_numbers_with_the_year_last_are_refused(order):
+    with pytest.raises(InputError, match="year last"):
+        control_chart(value=[1, 2, 4], order=order)
+
+
+@pytest.mark.parametrize(
+    "order", [[196911, 196912, 197001], [11950, 11951, 11952], [1969.1, 1969.2, 1970]]
+)
+def test_other_numbers_are_in_order(order):
+    assert control_chart(value=[1, 2, 4], order=order, output="sigma")[0] == pytest.approx(
+        1.5 / 1.128
+    )
+
+
+@pytest.mark.parametrize("exposure", [{}, {"count": [1] * 4}])
+def test_a_blank_that_may_mean_no_events_is_refused(exposure):
+    call = {"order": [1, 2, 3, 4], "chart": "rate", "output": "centre"} | exposure
+    with pytest.raises(InputError, match="never false or 0"):
+        control_chart(value=[1, None, 2, None], **call)
+    assert control_chart(value=[100, None, 200, None], **call)[0] == 150

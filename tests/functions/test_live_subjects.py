@@ -113,3 +113,43 @@ def test_weights_leave_no_aic():
     result = survival_model(table=rows().assign(w=[1, 2, 3]), **call, output="groups")
     assert np.isnan(result["aic"][0]) and "no aic" in result["note"][0]
     assert np.isfinite(result["fit_gap"][0])
+
+
+def test_a_final_status_is_seen_where_the_live_changed_only_once():
+    left = [(id, 10 * at, 10 * at + 10, 1) for id in "ab" for at in range(2)]
+    live = [(id, *span, 0) for id in "cd" for span in ((0, 30), (30, None))]
+    with pytest.raises(InputError, match="only on the row that ends in the event"):
+        survival_model(table=pd.DataFrame(left + live, columns=COLUMNS), **VALUED, subject="id")
+    came_back = [(id, 20 * at, 20 * at + 10, 1) for id in "ab" for at in range(2)]
+    result = survival_model(
+        table=pd.DataFrame(came_back + live, columns=COLUMNS), **VALUED, subject="id"
+    )
+    assert result["total_revenue_at_risk"][0] == pytest.approx(2 * at_risk(120))
+
+
+def test_a_subject_who_is_both_learned_from_and_scored_counts_once():
+    table = rows(("d", 60, None, 0)).assign(train=[False, True, True, True])
+    result = survival_model(table=table, **VALUED, subject="id", train="train")
+    assert result["revenue_at_risk"].sum() == pytest.approx(at_risk(120))
+    assert result["total_revenue_at_risk"][0] == pytest.approx(at_risk(120))
+
+
+def test_one_who_has_left_but_has_no_end_is_not_valued():
+    result = survival_model(table=rows(("a", 50, None, 1), ("e", 90, 120, 1)), **VALUED)
+    assert result["revenue_at_risk"][:2].tolist() == pytest.approx(
+        [np.nan, at_risk(180)], nan_ok=True
+    )
+    assert np.isnan(result["total_revenue_at_risk"][0])
+
+
+def test_an_unknown_status_leaves_no_total_unless_it_is_declared():
+    call = {"time": [20, 60, 40, 5], "event": [1, 1, 0, None], "ahead": 10, "revenue": 1}
+    call |= {"model": "exponential", "output": "total_revenue_at_risk"}
+    assert survival_model(**call)[0] is None
+    assert survival_model(**call, blank="unknown")[0] == pytest.approx(at_risk(120))
+
+
+def test_an_end_on_the_day_of_as_of_is_live_at_any_hour():
+    call = {"start": ["2024-01-01"] * 3, "end": ["2024-01-21", "2024-02-10", "2024-02-10"]}
+    call |= {"event": [1, 0, 0], "ahead": 10, "model": "exponential", "output": "survival_ahead"}
+    assert survival_model(**call, as_of="2024-02-10 05:30:00")[1] == pytest.approx(np.exp(-0.1))

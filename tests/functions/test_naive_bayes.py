@@ -331,3 +331,27 @@ def test_cv_auc_sees_through_noise_and_finds_a_real_signal():
     # Two unit normals that lie 1 apart have an AUC of Phi(1 / sqrt(2)) = 0.7602.
     signal = naive_bayes(label=label, x1=random.normal(label), output="cv_auc")
     assert signal[0] == pytest.approx(0.7602, abs=0.02)
+
+
+def test_positives_that_are_only_0_or_1_beside_a_count_have_two_readings():
+    table = {"S": [1, 0, 1, 0], "N": [30, 10, 5, 55], "C": [*"aabb"]}
+    call = {"table": table, "positive_count": "S", "count": "N", "predictors": ["C"]}
+    with pytest.raises(InputError, match="frequency=true"):
+        naive_bayes(**call)
+    priors = [
+        naive_bayes(**call, frequency=each, output="model")["prior"][0] for each in (True, False)
+    ]
+    assert priors == pytest.approx([0.35, 0.02])
+
+
+def test_a_total_of_both_classes_has_no_cv_probability():
+    call = {"positive_count": [6, 20, 0], "count": [20] * 3, "x1": [*"abc"]}
+    mixed, positive, negative = naive_bayes(**call, output="cv_probability")
+    assert mixed is None and positive > 0.9 and negative < 0.1
+
+
+def test_held_out_labels_in_another_code_give_no_test_figures():
+    call = {"label": ["Won", "Lost", "Won", "W", "L"], "x1": [*"abaab"], "positive": "Won"}
+    call["train"] = [True] * 3 + [False] * 2
+    assert naive_bayes(**call, output="test_accuracy")[0] is None
+    assert "among the training labels" in naive_bayes(**call, output="note")[0]

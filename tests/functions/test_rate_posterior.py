@@ -186,3 +186,11 @@ def test_one_mark_at_a_time_is_not_called_the_best():
 def test_rows_that_have_no_rate_are_refused(arguments, message):
     with pytest.raises(InputError, match=message):
         rate_posterior(table=arguments, **{name: name for name in arguments})
+
+
+@pytest.mark.parametrize(("successes", "noted"), [(0, True), (1, False)])
+def test_a_lead_that_comes_from_the_prior_is_noted(successes, noted):
+    notes = rate_posterior(
+        successes=[120, 150, successes], count=[10_000, 10_000, 5], output="note"
+    )
+    assert ["It leads only because" in note for note in notes] == [False, False, noted]

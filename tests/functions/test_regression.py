@@ -98,6 +98,7 @@ def test_collapsed_marks_give_the_answer_of_their_rows(model, case):
         summaries["Y"] = "sum"
     marks = rows.assign(Y=rows[outcome]).groupby(keys)["Y"].agg(**summaries).reset_index()
     counted = {"outcome": "Y", "count": "N"} | ({"sd": "SD"} if model == "linear" else {})
+    counted |= {"frequency": True} if model == "poisson" else {}
     assert marks["N"].max() > 2
     for table in ("terms", "model"):
         more = CASES[case] | {"train": "Train"}
@@ -232,3 +233,27 @@ def test_poisson_with_rare_events_and_a_skewed_predictor_solves_its_equations(se
     weight = np.where(y > 0, 1, 1000)
     fitted = np.array(regression(outcome=y, x1=x, weight=weight, model="poisson"), float)
     assert (weight * fitted) @ np.c_[y * 0 + 1, x] == pytest.approx([2, y @ x], rel=1e-6)
+
+
+def test_a_poisson_total_beside_its_count_is_refused():
+    totals = {"claims": [10, 30], "policies": [100, 600], "age": ["young", "old"]}
+    call = {"outcome": "claims", "predictors": ["age"], "model": "poisson", "output": "terms"}
+    with pytest.raises(InputError, match=r"frequency=true.*as exposure"):
+        regression(table=totals, **call, count="policies")
+    assert regression(table=totals, **call, exposure="policies")["ratio"][1] == pytest.approx(2)
+
+
+@pytest.mark.parametrize(("new", "expected"), [(0, 3), (1, 3), (3, None)])
+def test_test_error_is_not_that_of_a_few_of_the_held_out_rows(new, expected):
+    # The model predicts 2 for a, and each held-out row is 5.
+    call = {"outcome": [1, 3, 7] + [5] * 40, "x1": [*"aab"] + ["a"] * (40 - new) + ["c"] * new}
+    call["train"] = [True] * 3 + [False] * 40
+    assert regression(**call, output="test_error")[0] == pytest.approx(expected)
+    assert ("Some held-out rows" in regression(**call, output="note")[0]) == bool(new)
+
+
+def test_a_date_is_a_predictor_only_as_named_categories():
+    call = {"outcome": [1, 3, 7, 9], "x1": ["2024-01-01", "2024-02-01"] * 2}
+    with pytest.raises(InputError, match="x1 holds dates"):
+        regression(**call)
+    assert regression(**call, categorical="x1") == pytest.approx([4, 6, 4, 6])

@@ -169,7 +169,7 @@ OTHERS = [
     Case(
         "survival_model",
         "time=[T]|event=[E]|ahead=12|revenue=50|output=total_revenue_at_risk",
-        {"T": [1, 2, 3, 5, 8]},
+        {"T": [1, 2, 3, 5, 8], "E": [True, False] * 9 + [None]},
     ),
     Case("survival_model", "time=[T]|event=[E]|x1=[G]|output=fit_gap"),
     Case(

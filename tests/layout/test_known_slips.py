@@ -230,3 +230,41 @@ def test_a_forecast_sees_other_ways_to_leave_whatever_a_blank_means(view):
     assert "cannot tell who is live" in error
     rows["Why"] = ["Active", "Price", "N/A", "Active"]
     assert view(f"{command}|blank=unknown", rows, "Days", "Why") == [0.5, 0, None, None]
+
+
+def test_distinct_counts_are_not_added_up_over_marks(view):
+    visits = {"User": [*"aabbccdd"], "Arm": [*"AAAABBBB"], "Week": [1, 2] * 4}
+    visits["Buyer"] = ["a", "a", None, None, "c", None, "d", None]
+    totals = "successes=COUNTD([Buyer])|count=COUNTD([User])"
+    command = f"proportion_difference|{totals}|condition=[Arm]|output=proportion"
+    assert view(command, visits, "Arm") == [0.5, 1]
+    error = view(command, visits, "Arm", "Week", refused=True)
+    assert "COUNTD([User]) would be added up over mark 2 and others" in error
+    # Each mark has a rate of its own here.
+    assert view(f"proportion_ci|{totals}|output=proportion", visits, "Arm", "Week") == [
+        0.5,
+        0.5,
+        1,
+        0,
+    ]
+    assert view(f"rate_posterior|{totals}", visits, "Arm", "Week") == close([0.5, 0.5, 0.75, 0.25])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "regression|outcome=[Claims]|count=SUM([Policies])|x1=[Age]|model=poisson",
+        "regression|outcome=SUM([Claims])|count=SUM([Policies])|x1=[Age]|model=poisson",
+        "naive_bayes|positive_count=[Survived]|count=SUM([Freq])|x1=[Class]",
+    ],
+)
+def test_an_outcome_that_may_be_each_rows_or_their_total_has_no_formula(command):
+    name, *words = command.split("|")
+    with pytest.raises(InputError, match=r"two readings.*frequency=true"):
+        formula(declaration(name), typed_arguments(words))
+
+
+def test_a_frequency_table_of_positives_counts_every_row(view):
+    table = {"Survived": [1, 0, 1, 0], "Freq": [30, 10, 5, 55], "Class": [*"aabb"]}
+    command = "naive_bayes|positive_count=[Survived]|count=SUM([Freq])|x1=[Class]|output=prior"
+    assert view(f"{command}|frequency=true", table, "Class") == close([0.35] * 2)

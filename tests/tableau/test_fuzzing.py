@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from tabpy_visstat import InputError
-from tabpy_visstat.calls.layout import Slip, refuse_slips
+from tabpy_visstat.calls.layout import Slip, refuse_slips, slip_error
 from tabpy_visstat.functions import catalogue
 from tabpy_visstat.server.scripts import recognise
 from tabpy_visstat.tableau import FORMS, syntax
@@ -67,6 +67,7 @@ def test_any_finding_of_a_layout_check_is_a_short_refusal():
     generator = random.Random(0)
     for _ in range(2000):
         finding = mutated(generator, generator.choice([*Slip]).finding("time", "[Days]")) + "."
+        columns = {"time": generator.choice([[1], ["2024-01-01"], [], 3])}
         with pytest.raises(InputError) as refusal:
-            refuse_slips(["", finding], {"time": generator.choice([[1], ["2024-01-01"], [], 3])})
+            raise slip_error(refuse_slips(["", finding], columns), 1, columns)
         assert len(str(refusal.value)) < 1000

@@ -46,7 +46,15 @@ class Classifier(Analysis):
 
     @cached_property
     def test(self) -> Sample:
-        return self.labels.sample(self.groups, ~self.in_training)
+        comparable = ~self.groups.expand(self._coded_apart)
+        return self.labels.sample(self.groups, ~self.in_training & comparable)
+
+    @cached_property
+    def _coded_apart(self) -> Bools:
+        """The groups whose held-out rows have labels, but none that a training row has."""
+        held_out = self.labels.sample(self.groups, ~self.in_training)
+        shared = self.model.counts[held_out.classes, held_out.groups.codes] > 0
+        return (held_out.groups.rows > 0) & (held_out.groups.sum(shared) == 0)
 
     @cached_property
     def positive(self) -> int:
@@ -161,7 +169,16 @@ class Classifier(Analysis):
         held_out = self.validation.on_training_rows(1 / (1 + np.exp(-self.judged.log_odds)))
         marks = Groups(np.arange(self.call.size)[self.training.rows], self.call.size)
         own = means(held_out, marks, self.training.count)
+        own[self._has_both_classes] = np.nan
         return self._of_positive(np.where(marks.rows > 0, own, self.probability))
+
+    @cached_property
+    def _has_both_classes(self) -> Bools:
+        """Such a mark's rows fall in several folds, so its mean would echo its own outcomes."""
+        positives, count = self.labels.positive_count, self.labels.count
+        if positives is None or count is None:
+            return np.zeros(self.call.size, bool)
+        return self.in_training & (positives > 0) & (positives < count)
 
     def explain(self, notes: Notes) -> None:
         notes.null_inputs(self.labels.null)
@@ -183,7 +200,15 @@ class Classifier(Analysis):
         )
         if TRAIN in self.call:
             untested = self.has_model & (self.test.groups.rows == 0)
-            notes.groups(untested, "No held-out row has a label, so the test figures are null.")
+            notes.groups(
+                untested & ~self._coded_apart,
+                "No held-out row has a label, so the test figures are null.",
+            )
+            notes.groups(
+                untested & self._coded_apart,
+                "No held-out label is among the training labels, so the test figures are null.",
+                "Write the labels in the same way in both.",
+            )
         if self.labels.knows_positive:
             self._explain_positive(notes)
         elif self.call.in_table:
@@ -213,6 +238,11 @@ class Classifier(Analysis):
         notes.groups(
             self.has_model & ~self.has_positive,
             "No training row is of the positive class. Check its spelling, and any filters.",
+        )
+        notes.marks(
+            self._has_both_classes & self.call.in_table,
+            "It holds both classes, so it has no cv_probability.",
+            "For one, give each class a row of its own, with label and count.",
         )
         certain = np.isinf(self.log_odds)
         if self.term is not None:

@@ -10,8 +10,9 @@ from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.errors import Advice, InputError, refuse_where
 from tabpy_visstat.calls.predictors import CONTINUOUS, Predictor, predictors_named
 from tabpy_visstat.calls.values.categories import Categories, Label, as_label
-from tabpy_visstat.calls.values.flags import refuse_missing_else
+from tabpy_visstat.calls.values.flags import flags, refuse_missing_else
 from tabpy_visstat.functions.bayes.arguments import COUNT, LABEL, POSITIVE, POSITIVE_COUNT
+from tabpy_visstat.functions.core.trials import Tallies, is_frequency_table
 from tabpy_visstat.stats.bayes.model import Feature, Levels, Sample
 from tabpy_visstat.stats.core.arrays import Bools, Floats, Ints
 from tabpy_visstat.stats.core.groups import Groups
@@ -95,6 +96,8 @@ def read_labels(call: Call) -> Labels:
     label, count, positives = call.get(LABEL), call.get(COUNT), call.get(POSITIVE_COUNT)
     if label is None:
         positives, count = call[POSITIVE_COUNT], call[COUNT]
+        if is_frequency_table(call, POSITIVE_COUNT.name, Tallies(positives, False), count):
+            positives = flags(POSITIVE_COUNT.name, positives) * count
         refuse_missing_else("positive_count", positives, count > 0)
         refuse_where(
             positives > count,

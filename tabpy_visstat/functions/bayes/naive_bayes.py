@@ -6,6 +6,7 @@ from tabpy_visstat.calls import options, pictures
 from tabpy_visstat.calls.arguments import Argument, Rule
 from tabpy_visstat.calls.columns import GROUP, Column
 from tabpy_visstat.calls.declaration import Function
+from tabpy_visstat.calls.options import FREQUENCY
 from tabpy_visstat.calls.outputs import ROWS, Field, Getter, Output, Per, Table, per_group, per_mark
 from tabpy_visstat.calls.predictors import PREDICTOR_OPTIONS, PREDICTORS, TERM
 from tabpy_visstat.functions.bayes.analysis import (
@@ -75,7 +76,8 @@ OUTPUTS: tuple[Output[Classifier], ...] = (
     _of_positive(
         Per.MARK,
         "cv_probability",
-        "The same from the folds that leave the mark out, to check calibration by.",
+        "The same from the folds that leave the mark out, to check calibration by. Null for a row "
+        "with both classes.",
         lambda a: a.cv_probability,
         unmixed=(POSITIVE_COUNT,),
     ),
@@ -211,6 +213,7 @@ FUNCTION = Function[Classifier](
     options=(
         *PREDICTOR_OPTIONS,
         POSITIVE,
+        FREQUENCY,
         SMOOTHING,
         FOLDS,
         options.SEED,

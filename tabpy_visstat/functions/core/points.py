@@ -7,12 +7,14 @@ import numpy as np
 from tabpy_visstat.calls import options
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.columns import INSTANT, Column, Role
-from tabpy_visstat.calls.errors import Advice, refuse_where
+from tabpy_visstat.calls.errors import Advice, InputError, refuse_where
 from tabpy_visstat.functions.core.measurements import COUNT, VALUE, Measurements
 from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.core.sorting import order_and_changes, places
+
+ORDERS_SAMPLED = 1000
 
 ORDER = Column(
     "order", "The date or number that puts the rows in sequence.", INSTANT, pools_marks=True
@@ -71,7 +73,11 @@ class Points:
             refuse_where(
                 measurements.usable & self.marks.expand(rows > 1),
                 "there are several values for the order of {mark}.",
-                Advice(f"{remedy}.", view=f"{remedy}, or untick it under Compute Using."),
+                Advice(
+                    f"{remedy}.",
+                    view=f"{remedy}, or untick it under Compute Using. Ratios neither add nor "
+                    "average: for one, take the other dimensions out of the view.",
+                ),
                 TIES.name,
             )
         mean = means(*measurements.take(self.marks, selection(measurements.usable)))
@@ -81,10 +87,29 @@ class Points:
 def read_points(call: Call) -> Points:
     # Nulls come last, and tie with each other.
     order = call[ORDER].values
+    if not call[ORDER].are_dates:
+        _refuse_year_last(order)
     last = np.nextafter(np.fmax.reduce(order, initial=0), np.inf)
     rows, starts = order_and_changes(np.fmin(order, last), call.groups)
     groups = Groups.of_sizes(np.add.reduceat(starts, call.groups.starts, dtype=np.intp))
     return Points(Groups(places(rows, starts), groups.codes.size), groups)
+
+
+def _refuse_year_last(order: Floats) -> None:
+    """Dates such as 01.1969, 011969 or 01011969 are numbers too, but sort by their month."""
+    if not (1 < np.fmax.reduce(order, initial=0) < 32_000_000):
+        return
+    sample = order[:: max(order.size // ORDERS_SAMPLED, 1)]
+    sample = sample[~np.isnan(sample)]
+    digits = sample * (10_000 if sample.max(initial=0) < 13 else 1)
+    front, year = np.divmod(digits.round(6), 10_000)
+    looks_so = (front >= 1) & (year >= 1900) & (year <= 2100) & (year % 1 == 0)
+    if sample.size and looks_so.all() and np.ptp(front) and np.ptp(year):
+        raise InputError(
+            "order holds dates written as numbers with the year last, which sort by month or day.",
+            remedy="Make it a date, or write the year first, as in 2024-01-31.",
+            argument=ORDER.name,
+        )
 
 
 def summed_if_tied(plan: Call) -> dict[Column[object], Role]:

@@ -89,7 +89,7 @@ def read_trials(call: Call, column: Column[Tallies] = SUCCESSES) -> Trials:
         )
     else:
         null[TRIALS.name] = np.isnan(count)
-        if _is_frequency_table(call, name, call[column], count):
+        if is_frequency_table(call, name, call[column], count):
             successes = flags(name, successes) * count
         refuse_where(
             successes > count,
@@ -105,7 +105,7 @@ def read_trials(call: Call, column: Column[Tallies] = SUCCESSES) -> Trials:
     return Trials(successes, count, null, successes <= count)
 
 
-def _is_frequency_table(call: Call, name: str, tallies: Tallies, count: Floats) -> bool:
+def is_frequency_table(call: Call, name: str, tallies: Tallies, count: Floats) -> bool:
     if (stated := call.get(FREQUENCY)) is not None:
         return stated
     values = tallies.values

@@ -159,12 +159,12 @@ FUNCTION = Function[MeanDifferences](
                 estimate="difference",
                 line=0,
                 against="baseline",
-                tooltip=("p", "n"),
+                tooltip=("adjusted_p", "n"),
             ),
         ),
         (
             "The mean differs from that of {baseline} by {difference} "
-            "({confidence:%} limits {lower} to {upper}; {p:p}).",
+            "({confidence:%} limits {lower} to {upper}; adjusted {adjusted_p:p}).",
         ),
         "A difference shows a cause only if the conditions were assigned at random.",
         summarised=lambda call: SUBJECT not in call,

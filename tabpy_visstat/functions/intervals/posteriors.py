@@ -31,6 +31,7 @@ CONDITION = replace(
     comparisons.CONDITION,
     doc="What has a rate, such as a variant or a city; by default each mark.",
     required=False,
+    pools_marks=True,
 )
 PRIOR = options.choice(
     "prior",
@@ -139,6 +140,14 @@ class Posteriors(Analysis):
             results[:, racing] = chance, np.maximum(families.expand(mean) - beta.mean, 0)
         return results
 
+    def _leads_by_the_prior(self) -> Bools:
+        """The best by its estimate, though no better than its group's pooled rate by its data."""
+        sign, families = 1 if self.call[BEST] == "highest" else -1, self.families
+        estimate = np.where(self.entrants, sign * self.posterior.mean, np.nan)
+        totals = (families.sum(part * self.entrants) for part in (self.arms.successes, self.n))
+        ahead = sign * (self.arms.successes / self.n - families.expand(np.divide(*totals)))
+        return (estimate == families.expand(families.max(estimate))) & (ahead < 0)
+
     def explain(self, notes: Notes) -> None:
         self.trials.explain(notes)
         notes.groups(~self.named, comparisons.NULL_CONDITION)
@@ -146,6 +155,13 @@ class Posteriors(Analysis):
         if self.call[PRIOR] != "empirical":
             alone = self.entrants & (self.rivals < 2)
             notes.groups(alone, "There is no other rate to compare with.", CHECK_COMPUTE_USING)
+            notes.groups(
+                self._leads_by_the_prior(),
+                "It leads only because it has few trials, and the prior draws it towards a rate "
+                "far from the others.",
+                "Wait for more trials, or give prior_successes and prior_failures that suit the "
+                "usual rate.",
+            )
             return
         few = self.rivals < FEWEST_FOR_A_PRIOR
         notes.groups(

@@ -194,7 +194,7 @@ FUNCTION = Function[ProportionDifferences](
         (
             pictures.Intervals(
                 title="Difference in the rate of {successes}",
-                axis="Difference in the rate of {successes}",
+                axis="Difference in the rate of {successes}, in percentage points",
                 estimate="difference",
                 line=0,
                 against="baseline",

@@ -30,6 +30,8 @@ from tabpy_visstat.stats.regression.stacks import weighted
 from tabpy_visstat.stats.regression.wald import Coefficients
 
 OVERDISPERSED, OVERDISPERSED_P = 1.2, 0.001
+# Past this share of held-out rows without a prediction, the others cannot speak for them.
+MOST_UNTESTED = 0.05
 
 
 class Regression(TermModel):
@@ -93,11 +95,19 @@ class Regression(TermModel):
         return self.sample.mean - self.predicted(ESTIMATE)
 
     @cached_property
+    def _untested(self) -> Floats:
+        """The share of each group's complete held-out rows that have no prediction."""
+        held_out = weighted((self.complete & ~self.to_train).astype(float), self.sample.count)
+        held_out, total = np.nan_to_num(held_out), self.groups.sum
+        return total(held_out * ~np.isfinite(self.residual)) / total(held_out)
+
+    @cached_property
     def test_error(self) -> Floats:
         held_out = np.flatnonzero(self.complete & ~self.to_train & np.isfinite(self.residual))
         sample, groups = self.sample.take(held_out), self.groups.take(held_out)
         squares = groups.dot(sample.squared(self.residual[held_out]), sample.weight)
-        return np.sqrt(squares / groups.counted(sample.mass))
+        error = np.sqrt(squares / groups.counted(sample.mass))
+        return np.where(self._untested > MOST_UNTESTED, np.nan, error)
 
     @cached_property
     def ratios(self) -> Ratios:
@@ -155,9 +165,14 @@ class Regression(TermModel):
             notes.groups(untested, "The terms cannot all be tested together.")
         if TRAIN in self.call:
             notes.groups(
-                glm.converged & np.isnan(self.test_error),
+                glm.converged & np.isnan(self._untested),
                 f"No held-out {self.call.noun} has an outcome and a prediction, so there is no "
                 "test_error.",
+            )
+            notes.groups(
+                glm.converged & (self._untested > 0),
+                "Some held-out rows have no prediction, as in a category that was not trained on. "
+                f"test_error leaves them out, and is null if they are over {MOST_UNTESTED:.0%}.",
             )
 
     def explain_scores(self, notes: Notes) -> None:

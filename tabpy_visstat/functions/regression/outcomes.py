@@ -7,7 +7,7 @@ import numpy as np
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.columns import NON_NEGATIVE, WHOLE, Column, Role
 from tabpy_visstat.calls.errors import Advice, InputError, refuse_where
-from tabpy_visstat.calls.options import choice
+from tabpy_visstat.calls.options import EACH_OR_TOTAL, FREQUENCY, choice
 from tabpy_visstat.functions.core.trials import NUMBERS_OR_FLAGS, read_trials
 from tabpy_visstat.stats.core.arrays import Bools
 from tabpy_visstat.stats.regression.families import LOGISTIC, POISSON
@@ -20,10 +20,12 @@ OUTCOME = Column(
     "outcome",
     "What is predicted; null for a row that is only to be scored. With `count`: for linear, the "
     "mean of that many rows; for logistic, how many of them are true; for poisson, the number of "
-    "events on each of them.",
+    "events on each of them, which a table must confirm with `frequency`.",
     NUMBERS_OR_FLAGS,
     Role.MEASURE,
     required=True,
+    if_a_total="If it is their total, as with claims over policies, pass that number as exposure, "
+    "and leave out count.",
 )
 COUNT = Column("count", "The number of rows that the mark stands for.", WHOLE, Role.COUNT)
 SD = Column(
@@ -34,7 +36,11 @@ EXPOSURE = Column(
     "For poisson, the time or size over which a row's events were counted.",
     NON_NEGATIVE,
 )
-WEIGHT = Column("weight", "The sampling weight of each row. Errors are robust.", NON_NEGATIVE)
+WEIGHT = Column(
+    "weight",
+    "The sampling weight of each row. Errors are robust. For a number of rows, use `count`.",
+    NON_NEGATIVE,
+)
 MODEL = choice(
     "model", "For a measurement, for yes or no, or for a number of events.", *FAMILIES, fixed=True
 )
@@ -66,6 +72,12 @@ def read_outcomes(call: Call, training: Bools) -> Outcomes:
             squares = positives * (1 - mean)
     elif model == "poisson":
         _refuse_unless_whole(mean * training, "a whole number of events")
+        if count is not None and call.in_table and not call[FREQUENCY] and (count > 1).any():
+            raise InputError(
+                "outcome beside a count has two readings in a Poisson model.",
+                remedy=f"{EACH_OR_TOTAL} {OUTCOME.if_a_total}",
+                argument=FREQUENCY.name,
+            )
     elif count is not None:
         if SD not in call:
             raise InputError(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tabpy_visstat.calls import pictures
 from tabpy_visstat.calls.columns import GROUP
 from tabpy_visstat.calls.declaration import Function, always
-from tabpy_visstat.calls.options import CONFIDENCE
+from tabpy_visstat.calls.options import CONFIDENCE, FREQUENCY
 from tabpy_visstat.calls.outputs import ROWS, Field, Output, Rows, Table, per_group, per_mark
 from tabpy_visstat.functions.bayes.arguments import (
     COUNT,
@@ -120,6 +120,7 @@ FUNCTION = Function[Scores](
     ),
     options=(
         replace(POSITIVE, doc="The positive class, unless `label` is true/false or 0/1."),
+        FREQUENCY,
         THRESHOLD,
         BINS,
         CONFIDENCE,

@@ -7,6 +7,7 @@ from tabpy_visstat.calls.analysis import Analysis
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.errors import InputError, refuse_where
 from tabpy_visstat.calls.notes import CHECK_COMPUTE_USING, Notes
+from tabpy_visstat.calls.values.flags import refuse_missing_else
 from tabpy_visstat.calls.values.numbers import counts
 from tabpy_visstat.functions.core.measurements import SD, Measurements, measurements_of
 from tabpy_visstat.functions.core.points import read_points
@@ -99,6 +100,12 @@ class ControlChart(Analysis):
     def _exposed(self) -> Trials:
         events = self.call[VALUE].values
         exposure = self.call[COUNT] if COUNT in self.call else np.ones(events.size)
+        # Without an exposure, a null matters only if its whole point is null.
+        points = self.points.marks
+        known = events if COUNT in self.call else points.expand(points.max(events))
+        # Beside large counts, a null is a missing day and not a 0.
+        if np.fmin.reduce(known, initial=np.inf) <= FEWEST_EVENTS_EXPECTED:
+            refuse_missing_else(VALUE.name, known, (exposure > 0) & ~self._unordered[1])
         null = {VALUE.name: np.isnan(events), COUNT.name: np.isnan(exposure)}
         return Trials(events, exposure, null, ~np.isnan(events + exposure))
 

@@ -68,7 +68,10 @@ AT = Column(
 INTERVAL = options.choice("interval", "The scale of the curve's limits.", "log-log", "log", "plain")
 STRATA = Column("strata", "Gives each value its own baseline, with shared coefficients.", CATEGORY)
 WEIGHT = Column(
-    "weight", "The sampling weight of each of the mark's subjects. Errors are robust.", NON_NEGATIVE
+    "weight",
+    "The sampling weight of each of the mark's subjects. Errors are robust. For a number of "
+    "subjects, use `count`.",
+    NON_NEGATIVE,
 )
 SUBJECT = Column(
     "subject",

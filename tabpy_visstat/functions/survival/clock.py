@@ -29,6 +29,8 @@ class Clock(NamedTuple):
     """Negative for a subject who was observed from the start, and so is at risk at time 0."""
     still_open: Bools | None = None
     """With `end`, whether the mark was cut short at `as_of`."""
+    endless: Bools | None = None
+    """Those of them whose end is not merely later."""
 
 
 def read_clock(call: Call, time: Floats | None, leave_out: LeaveOut) -> Clock:
@@ -51,6 +53,7 @@ def _entry_as_duration(call: Call, leave_out: LeaveOut) -> Floats | None:
 
 def _from_ends(call: Call, leave_out: LeaveOut) -> Clock:
     start, end = _starts_and_ends(call)
+    endless = np.isnan(end)
     end, still_open = _followed_until(call, start, end, leave_out)
     origin = _first_starts(call, start, end) if SUBJECT in call else start
     time = _between(call, origin, end)
@@ -67,7 +70,7 @@ def _from_ends(call: Call, leave_out: LeaveOut) -> Clock:
             entry = np.where(later, own, before_zero)
         else:
             entry = np.where(later, np.maximum(own, entry), entry)
-    return Clock(time, entry, still_open)
+    return Clock(time, entry, still_open, endless)
 
 
 def _starts_and_ends(call: Call) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabpy_visstat.calls import options
-from tabpy_visstat.calls.analysis import Analysis
+from tabpy_visstat.calls.analysis import Analysis, Owed
 from tabpy_visstat.calls.arguments import needs
 from tabpy_visstat.calls.columns import NON_NEGATIVE, NUMBER, Column
 from tabpy_visstat.calls.errors import InputError
@@ -14,7 +14,7 @@ from tabpy_visstat.calls.notes import Notes
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.outputs import Getter, Output, Per, per_group, per_mark
 from tabpy_visstat.calls.values.categories import Label
-from tabpy_visstat.calls.values.dates import SECONDS_IN, YEAR
+from tabpy_visstat.calls.values.dates import DAY, SECONDS_IN, YEAR
 from tabpy_visstat.functions.core.sides import Of, with_limits
 from tabpy_visstat.functions.core.training import in_training
 from tabpy_visstat.functions.survival.arguments import AS_OF, END, START, UNIT
@@ -98,11 +98,13 @@ class Forecasts(Analysis):
 
     @cached_property
     def _ended(self) -> Bools:
-        """The rows whose follow-up stopped before as_of."""
+        """The rows whose follow-up stopped before the day of as_of."""
         call, still_open = self.call, self.subjects.still_open
         if AS_OF not in call or still_open is None:
             return np.zeros(call.size, bool)
-        return (call[END].values < call[AS_OF].values) & ~still_open
+        as_of = call[AS_OF].values
+        as_of = as_of - as_of % DAY if call[AS_OF].are_dates else as_of
+        return (call[END].values < as_of) & ~still_open
 
     @cached_property
     def _not_begun(self) -> Bools:
@@ -130,10 +132,15 @@ class Forecasts(Analysis):
         return self._ended & self._latest & (self.subjects.events < self._subject_count)
 
     @cached_property
+    def _doubtful(self) -> Bools:
+        in_doubt = self.subjects.in_doubt
+        return self._latest & ~self._ended & (False if in_doubt is None else in_doubt)
+
+    @cached_property
     def live(self) -> Bools:
         """The marks to forecast. One that is only scored needs no status."""
         without_event = np.where(self._unknown, ~in_training(self.call), self.subjects.events == 0)
-        return without_event & self._latest & ~self._ended
+        return without_event & self._latest & ~self._ended & ~self._doubtful
 
     def refuse_unclear_forecasts(self) -> None:
         call = self.call
@@ -146,7 +153,8 @@ class Forecasts(Analysis):
         several = AHEAD in call and (self.subjects.other_statuses or 0) > 1
         if several and (AS_OF not in call or self._lapsed.any()):
             raise InputError(
-                "several other statuses count as no event, so a forecast cannot tell who is live.",
+                "more than one status, or a blank, counts as no event, so a forecast cannot tell "
+                "who is live.",
                 remedy="Make a field that is true for everyone who has left, for any reason, and "
                 "pass that as event, with no event_value.",
                 argument=EVENT.name,
@@ -199,8 +207,16 @@ class Forecasts(Analysis):
             now = np.where(mixed, self.subjects.time, np.nan)
             area = self.area_ahead(now, self.call[AHEAD], self._discount_rate)
             each = np.where(mixed, self._at_risk(area * self.call[REVENUE]), each)
-        live[self._lapsed] = np.nan
+        live[self._lapsed | self._doubtful] = np.nan
+        live[: self.call.history] = 0
         return self.groups.sum(np.where(live == 0, 0, live * each))
+
+    def owed(self) -> Owed | None:
+        if AHEAD not in self.call:
+            return None
+        forecast = self.revenue_at_risk if REVENUE in self.call else self.survival_ahead
+        due = self._latest & ~self._gone
+        return Owed(due, due & np.isnan(forecast))
 
     def explain_forecasts(self, notes: Notes, scored: Bools) -> Bools:
         """Gives those of the `scored` marks whose forecast is null for want of a curve that far."""
@@ -215,13 +231,20 @@ class Forecasts(Analysis):
             "If it has left, count that as the event. If it goes on in another row, pass subject. "
             "If end is only when it was last seen, leave out as_of.",
         )
+        notes.marks(
+            self._doubtful & ~self._unknown,
+            "Its status does not show that it is live, so it has no forecast.",
+            "Give an end to all who have had the event, and a status to all.",
+        )
         neither = self._latest & ~(self.live | self._gone | self._lapsed)
         notes.marks(neither & self._unknown, "Its status is unknown, so it has no forecast.")
         notes.marks(
-            neither & ~self._unknown,
+            neither & ~self._unknown & ~self._doubtful,
             "Only some of its subjects have had the event, so no one forecast fits them.",
             f"Give the live ones a {call.noun} of their own.",
         )
+        if (self.subjects.other_statuses or 0) > 1:
+            notes.marks(self.live, "It counts as live by its end, whatever its status.")
         incomplete = np.isnan(self._now + call[AHEAD])
         notes.marks(self.live & incomplete, "A forecast needs both its time and ahead.")
         if REVENUE in call:

@@ -4,8 +4,9 @@ import numpy as np
 
 from tabpy_visstat.calls.call import Call
 from tabpy_visstat.calls.errors import refuse_where
+from tabpy_visstat.calls.values.dates import DAY, SECONDS_IN
 from tabpy_visstat.functions.core.training import in_training
-from tabpy_visstat.functions.survival.arguments import START, SUBJECT
+from tabpy_visstat.functions.survival.arguments import START, SUBJECT, UNIT
 from tabpy_visstat.functions.survival.clock import Clock
 from tabpy_visstat.stats.core.arrays import Bools, Floats
 from tabpy_visstat.stats.survival.timeline import TOLERANCE
@@ -23,10 +24,15 @@ def continued(call: Call, clock: Clock) -> Bools:
 
 
 def superseded(call: Call, clock: Clock, current: Bools) -> Bools:
-    """As `continued`, but a `current` row of no length counts too, as after a change on as_of."""
+    """As `continued`, but a `current` row of no length counts too, as after a change on as_of.
+    So does a row that is only scored, if it reaches as far."""
     earlier, begins = continued(call, clock), _beginnings(call, clock)
     if begins is None:
         return earlier
+    if not (training := in_training(call)).all():
+        subjects = call[SUBJECT].groups()
+        scored = subjects.expand(subjects.max(np.where(training, np.nan, clock.time)))
+        earlier |= training & (scored >= clock.time) & ~call[SUBJECT].null
     newest = current & ~earlier & (begins == clock.time)
     earlier |= ~newest & _followed_by(call, clock, begins, newest)
     if clock.still_open is not None:
@@ -56,13 +62,21 @@ def refuse_copied_status(call: Call, clock: Clock, events: Floats, usable: Bools
     """A join to a table of customers puts each one's final status on all of their rows."""
     if clock.entry is None:
         return
-    subjects, happened = call[SUBJECT].groups(), events > 0
-    closed = usable & in_training(call) & (True if clock.still_open is None else ~clock.still_open)
-    rows, with_event = subjects.sum(closed), subjects.sum(closed & happened)
+    subjects, used = call[SUBJECT].groups(), usable & in_training(call)
+    rows, with_event = subjects.sum(used), subjects.sum(used & (events > 0))
     always, never = (rows > 1) & (with_event == rows), (rows > 1) & (with_event == 0)
-    if min(always.sum(), never.sum()) >= FEWEST_COPIES and (always | never | (rows < 2)).all():
+    closed = rows if clock.still_open is None else subjects.sum(used & ~clock.still_open)
+    changes = (with_event > 0) & (with_event < closed)
+    if min(always.sum(), never.sum()) < FEWEST_COPIES or changes.any():
+        return
+    # One who left and came back has a gap. Rows that only change are at most a day apart.
+    begins, time = (np.where(used, each, np.nan) for each in (clock.entry.clip(0), clock.time))
+    gaps = subjects.max(time) - subjects.min(begins) - subjects.sum(np.nan_to_num(time - begins))
+    day = DAY / SECONDS_IN[call[UNIT]] if START in call and call[START].are_dates else 1
+    always &= gaps <= (rows - 1) * day * (1 + TOLERANCE)
+    if always.sum() >= FEWEST_COPIES:
         refuse_where(
-            closed & subjects.expand(always) & continued(call, clock),
+            used & subjects.expand(always) & continued(call, clock),
             "each subject has the event on all of its rows or on none, so the event at {mark} "
             "would be counted again on its subject's later rows.",
             "Make event true only on the row that ends in the event.",

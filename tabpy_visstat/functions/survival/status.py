@@ -78,6 +78,8 @@ class Status(NamedTuple):
     left_out: dict[str, Bools]
     remarks: dict[str, Bools]
     other_statuses: int | None = None
+    in_doubt: Bools | None = None
+    """The marks with subjects of whom the data does not say whether they are live."""
 
 
 class _Stated(NamedTuple):
@@ -92,7 +94,9 @@ class _Stated(NamedTuple):
     remarks: dict[str, Bools]
 
 
-def read_status(call: Call, followed: Bools, still_open: Bools | None) -> Status:
+def read_status(
+    call: Call, followed: Bools, still_open: Bools | None, endless: Bools | None
+) -> Status:
     """`followed` marks have a time. Those `still_open` are censored, whatever their status."""
     count = call.get(COUNT)
     if not call.given.any(EVENT, EVENT_COUNT):
@@ -100,12 +104,13 @@ def read_status(call: Call, followed: Bools, still_open: Bools | None) -> Status
         return Status(events if still_open is None else events * ~still_open, count, {}, {})
     stated = _tallied(call) if EVENT_COUNT in call else _one_status_each(call)
     events, remarks, is_open = stated.events, stated.remarks, np.zeros(call.size, bool)
+    in_doubt = is_open if endless is None else endless & (events > 0)
     if still_open is not None:
         text = "Censored at as_of in spite of its event, because its end is null or later."
         remarks[text] = still_open & (events > 0)
         events, is_open = events * ~still_open, still_open
     if not any_of(has_null := stated.null > 0):
-        return Status(events, count, {}, remarks, stated.other_statuses)
+        return Status(events, count, {}, remarks, stated.other_statuses, in_doubt)
     if call[BLANK] is None:
         _refuse_two_readings(call, stated, has_null & followed & ~is_open & trainable(call))
     censored = is_open | (call[BLANK] == "censored")
@@ -117,7 +122,9 @@ def read_status(call: Call, followed: Bools, still_open: Bools | None) -> Status
     others = stated.other_statuses
     if others is not None and call[BLANK] == "censored":
         others += 1
-    return Status(events, None if count is None else known, left_out, remarks, others)
+    if call[BLANK] is None:
+        in_doubt = in_doubt | (unknown & in_training(call))
+    return Status(events, None if count is None else known, left_out, remarks, others, in_doubt)
 
 
 def _tallied(call: Call) -> _Stated:

@@ -49,6 +49,7 @@ class Subjects:
     other_statuses: int | None = None
     """How many values of `event` count as censored; 2 or more stands for several."""
     still_open: Bools | None = None
+    in_doubt: Bools | None = None
 
     @property
     def clock(self) -> Clock:
@@ -99,7 +100,7 @@ def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
     A function that has arguments of its own for the time passes it as `time`.
     """
     left_out = _LeftOut()
-    time, entry, still_open = clock = read_clock(call, time, left_out.add)
+    time, entry, still_open, endless = clock = read_clock(call, time, left_out.add)
     if entry is not None:
         left_out.add(time - entry <= TOLERANCE * time, "its time is not after its entry")
     if SUBJECT in call:
@@ -109,8 +110,8 @@ def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
         left_out.add(call[WEIGHT] == 0, "weight is 0")
     if COUNT in call:
         left_out.add(np.isnan(call[COUNT]), "count is null")
-    events, count, unknown, remarks, others = read_status(
-        call, left_out.kept(call.size), still_open
+    events, count, unknown, remarks, others, in_doubt = read_status(
+        call, left_out.kept(call.size), still_open, endless
     )
     for reason, where in unknown.items():
         left_out.add(where, reason)
@@ -124,7 +125,7 @@ def read_subjects(call: Call, time: Floats | None = None) -> Subjects:
     if not call.in_table and _all_equal(time[in_training(call)] if TRAIN in call else time):
         raise NoResults(ONE_TIME)
     return Subjects(
-        time, entry, events, count, usable, left_out.reasons, remarks, others, still_open
+        time, entry, events, count, usable, left_out.reasons, remarks, others, still_open, in_doubt
     )
 
 
