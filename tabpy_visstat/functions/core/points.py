@@ -14,7 +14,7 @@ from tabpy_visstat.stats.core.groups import Groups, selection
 from tabpy_visstat.stats.core.moments import means
 from tabpy_visstat.stats.core.sorting import order_and_changes, places
 
-ORDERS_SAMPLED = 1000
+FIRST_ROWS = 64
 
 ORDER = Column(
     "order", "The date or number that puts the rows in sequence.", INSTANT, pools_marks=True
@@ -95,16 +95,19 @@ def read_points(call: Call) -> Points:
     return Points(Groups(places(rows, starts), groups.codes.size), groups)
 
 
-def _refuse_year_last(order: Floats) -> None:
-    """Dates such as 01.1969, 011969 or 01011969 are numbers too, but sort by their month."""
-    if not (1 < np.fmax.reduce(order, initial=0) < 32_000_000):
-        return
-    sample = order[:: max(order.size // ORDERS_SAMPLED, 1)]
-    sample = sample[~np.isnan(sample)]
-    digits = sample * (10_000 if sample.max(initial=0) < 13 else 1)
+def _as_year_last(order: Floats) -> tuple[Floats, Floats] | None:
+    """What comes before the year, and the year, if every number reads as 01.1969 or 01011969."""
+    order = order[~np.isnan(order)]
+    digits = order * (10_000 if order.max(initial=0) < 13 else 1)
     front, year = np.divmod(digits.round(6), 10_000)
-    looks_so = (front >= 1) & (year >= 1900) & (year <= 2100) & (year % 1 == 0)
-    if sample.size and looks_so.all() and np.ptp(front) and np.ptp(year):
+    fits = (front >= 1) & (front < 3200) & (year >= 1900) & (year <= 2100) & (year % 1 == 0)
+    return (front, year) if fits.all() else None
+
+
+def _refuse_year_last(order: Floats) -> None:
+    # The first rows rule out nearly every column.
+    parts = _as_year_last(order[:FIRST_ROWS]) and _as_year_last(order)
+    if parts and all(np.unique(part).size > 1 for part in parts):
         raise InputError(
             "order holds dates written as numbers with the year last, which sort by month or day.",
             remedy="Make it a date, or write the year first, as in 2024-01-31.",
