@@ -26,7 +26,7 @@ class Slip(StrEnum):
     UNKNOWN_STATUS = "unknown"
     MISCOUNTED = "miscounted"
     UNPAIRED = "unpaired"
-    DISTINCT = "distinct"
+    NOT_ADDITIVE = "alone"
 
     def finding(self, argument: str, field: str) -> str:
         return f"{self} {argument}: {field}"
@@ -65,8 +65,8 @@ WORDING = {
         "are not null on the same rows in {mark}, so their sums would count different things.",
         "If a null means 0, wrap its field in ZN(); if it means unknown, filter those rows out.",
     ),
-    Slip.DISTINCT: (
-        "would be added up over {mark} and others, which may count the same ones again.",
+    Slip.NOT_ADDITIVE: (
+        "does not add up over marks, but {mark} would be added to another.",
         "Take the dimensions that the formula does not name out of the view, or untick them under "
         "Compute Using.",
     ),
@@ -75,19 +75,19 @@ WORDING = {
 
 def refuse_slips(check: Any, columns: Mapping[str, Any]) -> str | None:
     """`columns` are the call's other arguments, as they were sent. It returns the finding of a
-    distinct count, which is a slip only if marks are added up."""
+    distinct count or a ratio, which is a slip only if marks are added up."""
     findings = as_values(check)
     if findings is None:
         findings = [check]
     if isinstance(findings, list) and findings.count("") == len(findings):
         return None
-    distinct = None
+    not_additive = None
     for position, found in enumerate(findings):
-        if str(found).startswith(Slip.DISTINCT):
-            distinct = str(found)
+        if str(found).startswith(Slip.NOT_ADDITIVE):
+            not_additive = str(found)
         elif not is_null(found):
             raise slip_error(str(found), position, columns)
-    return distinct
+    return not_additive
 
 
 def slip_error(finding: str, position: int, columns: Mapping[str, Any]) -> InputError:

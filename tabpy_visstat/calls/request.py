@@ -94,7 +94,7 @@ def _refuse_positional(function: Function, count: int) -> None:
 
 def _read(function: Function, arguments: dict[str, Any], edge: Edge) -> Request:
     table = read_table(arguments.pop("table", {}))
-    distinct = refuse_slips(arguments.pop(CHECK), arguments) if CHECK in arguments else None
+    not_additive = refuse_slips(arguments.pop(CHECK), arguments) if CHECK in arguments else None
     asked = OUTPUT.read(arguments.pop("output", None))
     chosen = {
         option.name: value
@@ -124,8 +124,8 @@ def _read(function: Function, arguments: dict[str, Any], edge: Edge) -> Request:
         chosen.get(CONTINUOUS.name),
     )
     call = Call(size, given, values, predictors, edge, table, named)
-    if distinct and (position := _first_added_up(function, call, raw)) is not None:
-        raise slip_error(distinct, position, arguments)
+    if not_additive and (position := _first_added_up(function, call, raw)) is not None:
+        raise slip_error(not_additive, position, arguments)
     return Request(function, call, wanted)
 
 

@@ -96,5 +96,5 @@ def _name(tables: Tables, chart: Bars, row: int) -> str:
     first = next(iter(call.table))
     own = f"Row {row + 1}" if first in call.column_names.values() else call.table[first][row]
     for name in _pooled_by(tables):
-        own = re.sub(r"[T ]00:00:00[.0]*$", "", str(call.table[name][row]))
+        own = re.sub(r"[T ]00:00:00[.0]*$|\.0$", "", str(call.table[name][row]))
     return ", ".join(filter(None, (style.plain(own), group)))

@@ -51,9 +51,9 @@ def unpaired(argument: str, first: Expression, second: Expression) -> Check:
     return Check(Slip.UNPAIRED, argument, f"{first} and {second}", test)
 
 
-def distinct(argument: str, count: Expression) -> Check:
+def not_additive(argument: str, aggregate: Expression) -> Check:
     """True on every mark. Only the server can see whether several would be added up."""
-    return Check(Slip.DISTINCT, argument, count.text, f"{count} > 0")
+    return Check(Slip.NOT_ADDITIVE, argument, aggregate.text, f"NOT ISNULL({aggregate})")
 
 
 def as_one_field(checks: Iterable[Check]) -> str:

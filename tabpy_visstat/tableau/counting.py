@@ -285,5 +285,10 @@ def _already_summed(slots: Slots, name: str) -> Counted:
     # An IF with no ELSE is null on purpose.
     pair = [*dict.fromkeys(each for each in summed if each and each.fields and not each.is_if)]
     found = [checks.unpaired(name, *pair)] if len(pair) == 2 else []
-    counts = [each for each in (count, slots.typed.fields[name]) if each and each.inside("COUNTD")]
-    return Counted(checks=(*found, *(checks.distinct(name, each) for each in counts[:1])))
+    alone = [each for each in (count, slots.typed.fields[name]) if each and _adds_up_wrongly(each)]
+    return Counted(checks=(*found, *(checks.not_additive(name, each) for each in alone[:1])))
+
+
+def _adds_up_wrongly(typed: Expression) -> bool:
+    is_ratio = typed.is_aggregate and typed.divides and not typed.inside("SUM", "COUNT", *PICKS)
+    return is_ratio or typed.inside("COUNTD") is not None

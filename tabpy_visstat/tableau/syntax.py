@@ -128,6 +128,10 @@ class Expression:
     def is_if(self) -> bool:
         return any(token.upper() in ("IF", "CASE") for token in _tokens(self.text))
 
+    @property
+    def divides(self) -> bool:
+        return "/" in _tokens(self.text)
+
     def inside(self, *aggregates: str) -> "Expression | None":
         """[Days] for MIN([Days]), if MIN is one of the aggregates and that is the whole text."""
         return self.operand_of(*aggregates) if self.is_aggregate else None

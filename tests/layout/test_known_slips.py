@@ -239,7 +239,7 @@ def test_distinct_counts_are_not_added_up_over_marks(view):
     command = f"proportion_difference|{totals}|condition=[Arm]|output=proportion"
     assert view(command, visits, "Arm") == [0.5, 1]
     error = view(command, visits, "Arm", "Week", refused=True)
-    assert "COUNTD([User]) would be added up over mark 2 and others" in error
+    assert "COUNTD([User]) does not add up over marks, but mark 2" in error
     # Each mark has a rate of its own here.
     assert view(f"proportion_ci|{totals}|output=proportion", visits, "Arm", "Week") == [
         0.5,
@@ -268,3 +268,10 @@ def test_a_frequency_table_of_positives_counts_every_row(view):
     table = {"Survived": [1, 0, 1, 0], "Freq": [30, 10, 5, 55], "Class": [*"aabb"]}
     command = "naive_bayes|positive_count=[Survived]|count=SUM([Freq])|x1=[Class]|output=prior"
     assert view(f"{command}|frequency=true", table, "Class") == close([0.35] * 2)
+
+
+def test_ratios_are_not_added_up_over_marks(view):
+    rows = {"Day": [1, 1, 2, 3], "Shop": [*"abaa"], "Lost": [1, 2, 4, 1], "Sold": [2, 10, 8, 4]}
+    command = "control_chart|value=SUM([Lost])/SUM([Sold])|order=[Day]|ties=sum|output=centre"
+    assert view(command, rows, "Day") == close([1 / 3] * 3)
+    assert "does not add up" in view(command, rows, "Day", "Shop", refused=True)
