@@ -137,9 +137,11 @@ def _first_added_up(function: Function, call: Call, raw: Mapping[str, Values]) -
     changed = function.roles(call)
     roles = {column.name: changed.get(column, column.role) for column in function.columns}
     keys = [values for name, values in raw.items() if roles.get(name, Role.KEY) is Role.KEY]
-    first: dict[str, int] = {}
-    places = (str([values[at] for values in keys]) for at in range(call.size))
-    return next((at for at, place in enumerate(places) if first.setdefault(place, at) != at), None)
+    places = [*zip(*keys, strict=True)] if keys else [()] * call.size
+    if len({*places}) == call.size:
+        return None
+    first: dict[tuple[object, ...], int] = {}
+    return next(at for at, place in enumerate(places) if first.setdefault(place, at) != at)
 
 
 def _read_columns(function: Function, raw: Mapping[str, Values]) -> dict[str, Any]:
