@@ -14,11 +14,10 @@ from tabpy_visstat.calls.notes import Notes
 from tabpy_visstat.calls.options import Option
 from tabpy_visstat.calls.outputs import Getter, Output, Per, per_group, per_mark
 from tabpy_visstat.calls.values.categories import Label
-from tabpy_visstat.calls.values.dates import DAY, SECONDS_IN, YEAR
+from tabpy_visstat.calls.values.dates import SECONDS_IN, YEAR
 from tabpy_visstat.functions.core.sides import Of, with_limits
-from tabpy_visstat.functions.core.training import in_training
-from tabpy_visstat.functions.survival.arguments import AS_OF, END, START, UNIT
-from tabpy_visstat.functions.survival.histories import superseded
+from tabpy_visstat.functions.survival.arguments import START, UNIT
+from tabpy_visstat.functions.survival.standing import Standing
 from tabpy_visstat.functions.survival.status import EVENT
 from tabpy_visstat.functions.survival.subjects import Subjects
 from tabpy_visstat.stats.core.arrays import Bools, Floats
@@ -89,58 +88,8 @@ class Forecasts(Analysis):
         raise NotImplementedError
 
     @cached_property
-    def _subject_count(self) -> Floats | float:
-        return 1.0 if self.subjects.count is None else self.subjects.count
-
-    @cached_property
-    def _unknown(self) -> Bools:
-        return np.isnan(self.subjects.events + self._subject_count) | (self._subject_count == 0)
-
-    @cached_property
-    def _ended(self) -> Bools:
-        """The rows whose follow-up stopped before the day of as_of."""
-        call, still_open = self.call, self.subjects.still_open
-        if AS_OF not in call or still_open is None:
-            return np.zeros(call.size, bool)
-        as_of = call[AS_OF].values
-        as_of = as_of - as_of % DAY if call[AS_OF].are_dates else as_of
-        return (call[END].values < as_of) & ~still_open
-
-    @cached_property
-    def _not_begun(self) -> Bools:
-        call = self.call
-        if AS_OF not in call:
-            return np.zeros(call.size, bool)
-        return (call[START].values > call[AS_OF].values) & np.isnan(self.subjects.time)
-
-    @cached_property
-    def _superseded(self) -> Bools:
-        return superseded(self.call, self.subjects.clock, ~self._ended)
-
-    @cached_property
-    def _latest(self) -> Bools:
-        """The rows that say how their subjects stand now."""
-        return ~self._superseded & ~self._not_begun
-
-    @cached_property
-    def _gone(self) -> Bools:
-        return (self.subjects.events == self._subject_count) & ~self._unknown & self._latest
-
-    @cached_property
-    def _lapsed(self) -> Bools:
-        """Their subjects may have left in another way, or only not have been seen since."""
-        return self._ended & self._latest & (self.subjects.events < self._subject_count)
-
-    @cached_property
-    def _doubtful(self) -> Bools:
-        in_doubt = self.subjects.in_doubt
-        return self._latest & ~self._ended & (False if in_doubt is None else in_doubt)
-
-    @cached_property
-    def live(self) -> Bools:
-        """The marks to forecast. One that is only scored needs no status."""
-        without_event = np.where(self._unknown, ~in_training(self.call), self.subjects.events == 0)
-        return without_event & self._latest & ~self._ended & ~self._doubtful
+    def standing(self) -> Standing:
+        return Standing(self.call, self.subjects)
 
     def refuse_unclear_forecasts(self) -> None:
         call = self.call
@@ -150,22 +99,15 @@ class Forecasts(Analysis):
                 remedy="Add unit='months' for a monthly fee, or name another unit.",
                 argument=UNIT.name,
             )
-        several = AHEAD in call and (self.subjects.other_statuses or 0) > 1
-        if several and (AS_OF not in call or self._lapsed.any()):
-            raise InputError(
-                "more than one status, or a blank, counts as no event, so a forecast cannot tell "
-                "who is live.",
-                remedy="Make a field that is true for everyone who has left, for any reason, and "
-                "pass that as event, with no event_value.",
-                argument=EVENT.name,
-            )
+        if AHEAD in call:
+            self.standing.refuse_other_ways_to_leave()
 
     @cached_property
     def _now(self) -> Floats:
-        return np.where(self.live, self.subjects.time, np.nan)
+        return np.where(self.standing.live, self.subjects.time, np.nan)
 
     def _for_the_live(self, values: Floats) -> Floats:
-        return np.where(self.live, values, np.where(self._gone, 0.0, np.nan))
+        return np.where(self.standing.live, values, np.where(self.standing.gone, 0.0, np.nan))
 
     @cached_property
     def survival_ahead(self) -> Floats:
@@ -197,25 +139,18 @@ class Forecasts(Analysis):
     @cached_property
     def total_revenue_at_risk(self) -> Floats:
         """It counts the live on a mark with some who have left, and is NaN if any is unknown."""
-        counted = ~self._unknown & self._latest
-        live = np.where(counted, self._subject_count - self.subjects.events, 0.0)
-        if (only_scored := self.live & self._unknown).any():
-            # A count is of the subjects with a status, and so cannot say how many these are.
-            live = np.where(only_scored, 1 if self.subjects.count is None else np.nan, live)
-        each = self.revenue_at_risk
-        if (mixed := (live > 0) & ~self.live).any():
+        live, each = self.standing.live_count, self.revenue_at_risk
+        if (mixed := (live > 0) & ~self.standing.live).any():
             now = np.where(mixed, self.subjects.time, np.nan)
             area = self.area_ahead(now, self.call[AHEAD], self._discount_rate)
             each = np.where(mixed, self._at_risk(area * self.call[REVENUE]), each)
-        live[self._lapsed | self._doubtful] = np.nan
-        live[: self.call.history] = 0
         return self.groups.sum(np.where(live == 0, 0, live * each))
 
     def owed(self) -> Owed | None:
         if AHEAD not in self.call:
             return None
         forecast = self.revenue_at_risk if REVENUE in self.call else self.survival_ahead
-        due = self._latest & ~self._gone
+        due = self.standing.latest & ~self.standing.gone
         return Owed(due, due & np.isnan(forecast))
 
     def explain_forecasts(self, notes: Notes, scored: Bools) -> Bools:
@@ -223,39 +158,18 @@ class Forecasts(Analysis):
         call = self.call
         if AHEAD not in call:
             return np.zeros(call.size, bool)
-        notes.marks(self._superseded, "Its subject's forecast is on that subject's last row.")
-        notes.marks(self._not_begun, "It has not begun by as_of, so it has no forecast.")
-        notes.marks(
-            self._lapsed,
-            "It ends before as_of without the event, so it may not be live and has no forecast.",
-            "If it has left, count that as the event. If it goes on in another row, pass subject. "
-            "If end is only when it was last seen, leave out as_of.",
-        )
-        notes.marks(
-            self._doubtful & ~self._unknown,
-            "Its status does not show that it is live, so it has no forecast.",
-            "Give an end to all who have had the event, and a status to all.",
-        )
-        neither = self._latest & ~(self.live | self._gone | self._lapsed)
-        notes.marks(neither & self._unknown, "Its status is unknown, so it has no forecast.")
-        notes.marks(
-            neither & ~self._unknown & ~self._doubtful,
-            "Only some of its subjects have had the event, so no one forecast fits them.",
-            f"Give the live ones a {call.noun} of their own.",
-        )
-        if (self.subjects.other_statuses or 0) > 1:
-            notes.marks(self.live, "It counts as live by its end, whatever its status.")
+        self.standing.explain(notes)
         incomplete = np.isnan(self._now + call[AHEAD])
-        notes.marks(self.live & incomplete, "A forecast needs both its time and ahead.")
+        notes.marks(self.standing.live & incomplete, "A forecast needs both its time and ahead.")
         if REVENUE in call:
-            notes.marks(self.live & np.isnan(call[REVENUE]), "revenue is null.")
+            notes.marks(self.standing.live & np.isnan(call[REVENUE]), "revenue is null.")
         if START in call and call[START].are_dates:
             periods = YEAR / SECONDS_IN[call[UNIT]]
             notes.marks(
-                self.live & (periods * self._discount_rate > np.log(2)),
+                self.standing.live & (periods * self._discount_rate > np.log(2)),
                 f"discount applies to each of the {call[UNIT]}, which makes over 100% a year.",
             )
-        return scored & self.live & ~incomplete & np.isnan(self.survival_ahead)
+        return scored & self.standing.live & ~incomplete & np.isnan(self.survival_ahead)
 
 
 def _forecast(

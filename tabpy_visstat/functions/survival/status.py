@@ -104,7 +104,7 @@ def read_status(
         return Status(events if still_open is None else events * ~still_open, count, {}, {})
     stated = _tallied(call) if EVENT_COUNT in call else _one_status_each(call)
     events, remarks, is_open = stated.events, stated.remarks, np.zeros(call.size, bool)
-    in_doubt = is_open if endless is None else endless & (events > 0)
+    in_doubt = (events > 0) & (False if endless is None else endless)
     if still_open is not None:
         text = "Censored at as_of in spite of its event, because its end is null or later."
         remarks[text] = still_open & (events > 0)

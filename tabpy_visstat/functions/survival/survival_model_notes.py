@@ -147,7 +147,9 @@ class ExplainedModels(SurvivalModels):
         call, groups = self.call, self.groups
         times = [self.rows.follow_up, typical.quantile(max(call[SHARE], 0.5)), groups.max(self.at)]
         if AHEAD in call:
-            times.append(groups.max(np.where(self.live, self.subjects.time + call[AHEAD], np.nan)))
+            times.append(
+                groups.max(np.where(self.standing.live, self.subjects.time + call[AHEAD], np.nan))
+            )
         return np.fmax(np.fmax.reduce(times), self.horizon)
 
     def _explain_extrapolation(self, notes: Notes, typical: Forecast) -> None:
