@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -64,10 +65,8 @@ def refuse_left_out(job: Job, most: float) -> None:
         row = int(unused.argmax())
         why = " ".join(text for text, where in notes.of_marks if np.asarray(where)[row])
         _refuse(sheet, unused, share, most, "were left out", why)
-    unscored, share = _unscored(job)
-    if share > most:
-        why = tables.notes.per_mark()[job.own_rows][unscored.argmax()]
-        _refuse(job.sheet, unscored, share, most, "to score got no score", why)
+    if (unscored := _unscored(job)).share > most:
+        _refuse(job.sheet, *unscored, most, "to score got no score", unscored.why(job))
 
 
 def _refuse(sheet: Sheet, bad: Bools, share: float, most: float, what: str, why: str) -> None:
@@ -78,13 +77,22 @@ def _refuse(sheet: Sheet, bad: Bools, share: float, most: float, what: str, why:
     )
 
 
-def _unscored(job: Job) -> tuple[Bools, float]:
+class _Unscored(NamedTuple):
     """The rows to score that got no score, and their share."""
+
+    rows: Bools
+    share: float
+
+    def why(self, job: Job) -> str:
+        return job.tables.notes.per_mark()[job.own_rows][self.rows.argmax()]
+
+
+def _unscored(job: Job) -> _Unscored:
     if owed := job.tables.analysis.owed():
         due, lacking = (marks[job.own_rows] for marks in owed)
-        return lacking, lacking.sum() / max(due.sum(), 1)
+        return _Unscored(lacking, lacking.sum() / max(due.sum(), 1))
     lacking = _without_result(job) if len(job.sheets) > 1 else np.zeros(1, bool)
-    return lacking, float(lacking.mean())
+    return _Unscored(lacking, float(lacking.mean()))
 
 
 def _without_result(job: Job) -> Bools:
@@ -115,8 +123,8 @@ def refuse_no_results(job: Job) -> None:
     known = not (judged and all(_is_null(table.results[name]).all() for name in judged))
     if not (known and np.nansum(tables.analysis.n)):
         why = next(filter(None, tables.notes.per_mark()), "")
-    elif (unscored := _unscored(job))[1] == 1:
-        why = tables.notes.per_mark()[job.own_rows][unscored[0].argmax()]
+    elif (unscored := _unscored(job)).share == 1:
+        why = unscored.why(job)
     else:
         return
     raise InputError(f"the check for results failed: they are null on every row. {why}")

@@ -1,7 +1,5 @@
 """Bars: plain, beside what each is compared with, or diverging from 0."""
 
-import re
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -9,6 +7,7 @@ from matplotlib.figure import Figure
 from tabpy_visstat.calls import labels
 from tabpy_visstat.calls.pictures import Bars
 from tabpy_visstat.calls.tables import Tables
+from tabpy_visstat.calls.values.categories import as_label
 from tabpy_visstat.plots import _names as names
 from tabpy_visstat.plots import _style as style
 from tabpy_visstat.plots._rows import drawable
@@ -96,5 +95,5 @@ def _name(tables: Tables, chart: Bars, row: int) -> str:
     first = next(iter(call.table))
     own = f"Row {row + 1}" if first in call.column_names.values() else call.table[first][row]
     for name in _pooled_by(tables):
-        own = re.sub(r"[T ]00:00:00[.0]*$|\.0$", "", str(call.table[name][row]))
+        own = as_label(call.table[name][row])
     return ", ".join(filter(None, (style.plain(own), group)))

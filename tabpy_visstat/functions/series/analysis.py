@@ -100,14 +100,18 @@ class ControlChart(Analysis):
     def _exposed(self) -> Trials:
         events = self.call[VALUE].values
         exposure = self.call[COUNT] if COUNT in self.call else np.ones(events.size)
+        null = {VALUE.name: np.isnan(events), COUNT.name: np.isnan(exposure)}
+        if null[VALUE.name].any():
+            self._refuse_blanks_for_none(events, exposure)
+        return Trials(events, exposure, null, ~np.isnan(events + exposure))
+
+    def _refuse_blanks_for_none(self, events: Floats, exposure: Floats) -> None:
         # Without an exposure, a null matters only if its whole point is null.
         points = self.points.marks
         known = events if COUNT in self.call else points.expand(points.max(events))
         # Beside large counts, a null is a missing day and not a 0.
         if np.fmin.reduce(known, initial=np.inf) <= FEWEST_EVENTS_EXPECTED:
             refuse_missing_else(VALUE.name, known, (exposure > 0) & ~self._unordered[1])
-        null = {VALUE.name: np.isnan(events), COUNT.name: np.isnan(exposure)}
-        return Trials(events, exposure, null, ~np.isnan(events + exposure))
 
     @property
     def _unordered(self) -> tuple[str, Bools]:

@@ -122,7 +122,7 @@ class KaplanMeier(StepCurves, Forecasts):
         fitted = self.n > 0
         if EVENT_COUNT in self.call and not self.sets.events.any():
             notes.groups(fitted, "No subject has the event; check the test in event_count.")
-        if (self.subjects.other_statuses or 0) > 1:
+        if self.subjects.has_several_other_statuses:
             notes.groups(
                 fitted,
                 "Several other statuses count as censored, so the curve is that of a world with "

@@ -87,12 +87,9 @@ class Standing:
         live[: self.call.history] = 0
         return live
 
-    @property
-    def _has_several_statuses(self) -> bool:
-        return (self.subjects.other_statuses or 0) > 1
-
     def refuse_other_ways_to_leave(self) -> None:
-        if self._has_several_statuses and (AS_OF not in self.call or self._lapsed.any()):
+        several = self.subjects.has_several_other_statuses
+        if several and (AS_OF not in self.call or self._lapsed.any()):
             raise InputError(
                 "more than one status, or a blank, counts as no event, so a forecast cannot tell "
                 "who is live.",
@@ -122,5 +119,5 @@ class Standing:
             "Only some of its subjects have had the event, so no one forecast fits them.",
             f"Give the live ones a {self.call.noun} of their own.",
         )
-        if self._has_several_statuses:
+        if self.subjects.has_several_other_statuses:
             notes.marks(self.live, "It counts as live by its end, whatever its status.")

@@ -104,7 +104,7 @@ def read_status(
         return Status(events if still_open is None else events * ~still_open, count, {}, {})
     stated = _tallied(call) if EVENT_COUNT in call else _one_status_each(call)
     events, remarks, is_open = stated.events, stated.remarks, np.zeros(call.size, bool)
-    in_doubt = (events > 0) & (False if endless is None else endless)
+    in_doubt = None if endless is None else endless & (events > 0)
     if still_open is not None:
         text = "Censored at as_of in spite of its event, because its end is null or later."
         remarks[text] = still_open & (events > 0)
@@ -123,7 +123,7 @@ def read_status(
     if others is not None and call[BLANK] == "censored":
         others += 1
     if call[BLANK] is None:
-        in_doubt = in_doubt | (unknown & in_training(call))
+        in_doubt = (unknown & in_training(call)) | (False if in_doubt is None else in_doubt)
     return Status(events, None if count is None else known, left_out, remarks, others, in_doubt)
 
 

@@ -52,6 +52,10 @@ class Subjects:
     in_doubt: Bools | None = None
 
     @property
+    def has_several_other_statuses(self) -> bool:
+        return (self.other_statuses or 0) > 1
+
+    @property
     def clock(self) -> Clock:
         return Clock(self.time, self.entry, self.still_open)
 
